@@ -1,0 +1,135 @@
+package model
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+)
+
+// longestLine holds the largest reply and a long conversation, however they are escaped.
+const longestLine = 16 * MaxReplyBytes
+
+type replayer struct {
+	name  string
+	roles []string
+	// keys is in the order of the recording.
+	keys  []Key
+	byKey map[Key][]*entry
+	mu    sync.Mutex
+}
+
+type entry struct {
+	exchange
+	line   int
+	served bool
+}
+
+// Replay returns a Chatter that answers from the recording in r, which its errors call name. A
+// request that the recording does not hold is a *MissError.
+func Replay(name string, r io.Reader) (Chatter, error) {
+	p := &replayer{name: name, byKey: map[Key][]*entry{}}
+	lines := bufio.NewScanner(r)
+	lines.Buffer(nil, longestLine)
+	number, begun := 0, false
+	for lines.Scan() {
+		number++
+		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF")))
+		var err error
+		switch {
+		case len(line) == 0:
+		case begun:
+			err = p.readExchange(line, number)
+		default:
+			begun, err = true, p.readHeader(line)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", name, number, err)
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return nil, fmt.Errorf("%s:%d: cannot read the recording: %w", name, number+1, err)
+	}
+	if !begun {
+		return nil, fmt.Errorf("%s:1: the recording is empty: make one with --record", name)
+	}
+	return p, nil
+}
+
+func (p *replayer) readHeader(line []byte) error {
+	var h header
+	err := json.Unmarshal(line, &h)
+	switch {
+	case h.Format == formatName && h.Version > formatVersion:
+		return fmt.Errorf("the recording has version %d, and this program reads version %d: upgrade harness", h.Version, formatVersion)
+	case err != nil || h.Format != formatName || h.Version < 1:
+		return errors.New("this is not the header of a recording: make one with --record")
+	}
+	p.roles = slices.Sorted(slices.Values(h.Roles))
+	return nil
+}
+
+func (p *replayer) readExchange(line []byte, number int) error {
+	e := &entry{line: number}
+	if err := json.Unmarshal(line, &e.exchange); err != nil {
+		return fmt.Errorf("the line is damaged (%w): remove it, or record again", err)
+	}
+	if e.Request == nil || (e.Reply == nil) == (e.Error == nil) {
+		return errors.New("the line needs a request, and a reply or an error: remove it, or record again")
+	}
+	key := e.Request.Key
+	if p.byKey[key] == nil {
+		p.keys = append(p.keys, key)
+	}
+	p.byKey[key] = append(p.byKey[key], e)
+	return nil
+}
+
+func (p *replayer) Roles() []string { return slices.Clone(p.roles) }
+
+func (p *replayer) Chat(ctx context.Context, request Request) (Reply, error) {
+	if err := ctx.Err(); err != nil {
+		return Reply{}, err
+	}
+	request = asStored(request)
+	found := p.take(request)
+	switch {
+	case found == nil:
+		return Reply{}, p.miss(request)
+	case found.Error != nil:
+		return Reply{}, found.Error
+	}
+	return *found.Reply, nil
+}
+
+// take finds a request's exchange. Equal requests get theirs in recorded order, and the last repeats.
+func (p *replayer) take(request Request) *entry {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var found *entry
+	for _, e := range p.byKey[request.Key] {
+		if options(*e.Request) == options(request) && slices.Equal(e.Request.Messages, request.Messages) {
+			if found = e; !e.served {
+				e.served = true
+				break
+			}
+		}
+	}
+	return found
+}
+
+// asStored is a request as JSON gives it back, with U+FFFD for each byte that is not UTF-8.
+func asStored(request Request) Request {
+	stored := func(text string) string { return string([]rune(text)) }
+	request.Key.Task, request.Key.Branch = stored(request.Key.Task), stored(request.Key.Branch)
+	request.Messages = slices.Clone(request.Messages)
+	for i, message := range request.Messages {
+		request.Messages[i] = Message{Role: stored(message.Role), Content: stored(message.Content)}
+	}
+	return request
+}

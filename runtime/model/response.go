@@ -1,0 +1,96 @@
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"strings"
+
+	"github.com/sashabaranov/go-openai"
+)
+
+// bytesPerToken is the usual rough figure for English and code.
+const bytesPerToken = 4
+
+// accept checks that a successful response holds a completion. It returns only the fields that are
+// used, so that an odd type in another ("created": 1.5) cannot fail go-openai's decoding.
+func (c *call) accept(response *http.Response, body []byte) ([]byte, error) {
+	var seen struct {
+		Error   any
+		Choices []struct {
+			Error        any
+			FinishReason string `json:"finish_reason"`
+			Message      *struct{ Reasoning any }
+		}
+	}
+	var used struct {
+		Model   json.RawMessage `json:"model"`
+		Choices json.RawMessage `json:"choices"`
+		Usage   json.RawMessage `json:"usage"`
+	}
+	if json.Unmarshal(body, &seen) != nil || json.Unmarshal(body, &used) != nil {
+		return nil, notChat(readComplaint(body).text)
+	}
+	if len(seen.Choices) == 0 {
+		if seen.Error != nil {
+			return nil, refused(response, body)
+		}
+		return nil, notChat("it has no choices: " + readComplaint(body).text)
+	}
+	choice := seen.Choices[0]
+	if choice.Error != nil || choice.FinishReason == "error" {
+		return nil, &EndpointError{
+			Status: response.StatusCode, Hint: hintServer, passing: true,
+			Message: "the model failed while writing: " + cmp.Or(complaintOf(choice.Error).text, "no reason given"),
+		}
+	}
+	if choice.Message == nil && choice.FinishReason != string(openai.FinishReasonContentFilter) {
+		return nil, notChat("its choice has no message")
+	}
+	if choice.Message != nil {
+		c.reasoning, _ = choice.Message.Reasoning.(string)
+	}
+	return json.Marshal(used)
+}
+
+func (c *call) reply(response openai.ChatCompletionResponse) Reply {
+	choice := response.Choices[0]
+	var parts strings.Builder
+	for _, part := range choice.Message.MultiContent {
+		if part.Type == openai.ChatMessagePartTypeText {
+			parts.WriteString(part.Text)
+		}
+	}
+	hide := c.client.secrets.hide
+	reply := Reply{
+		Text:         hide(cmp.Or(choice.Message.Content, parts.String(), choice.Message.Refusal)),
+		Reasoning:    hide(cmp.Or(choice.Message.ReasoningContent, c.reasoning)),
+		FinishReason: hide(string(choice.FinishReason)),
+		Model:        hide(cmp.Or(response.Model, c.target.model)),
+	}
+	reply.Usage = count(response.Usage, c.request.Messages, len(reply.Text)+len(reply.Reasoning))
+	return reply
+}
+
+// count takes the endpoint's token counts, and estimates each one that is missing.
+func count(reported openai.Usage, prompt []Message, replyBytes int) Usage {
+	usage := Usage{PromptTokens: reported.PromptTokens, CompletionTokens: max(reported.CompletionTokens, 0)}
+	estimate := func(bytes int) int {
+		usage.Estimated = true
+		return (bytes + bytesPerToken - 1) / bytesPerToken
+	}
+	if usage.PromptTokens > 0 {
+		// Some endpoints count reasoning tokens only in the total.
+		usage.CompletionTokens = max(usage.CompletionTokens, reported.TotalTokens-usage.PromptTokens)
+	} else {
+		promptBytes := 0
+		for _, message := range prompt {
+			promptBytes += len(message.Content)
+		}
+		usage.PromptTokens = estimate(promptBytes)
+	}
+	if usage.CompletionTokens == 0 && replyBytes > 0 {
+		usage.CompletionTokens = estimate(replyBytes)
+	}
+	return usage
+}

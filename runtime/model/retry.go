@@ -1,0 +1,76 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+)
+
+const (
+	// longestWait is the most that a server may ask for. It covers a limit that resets each minute.
+	longestWait = 2 * time.Minute
+	// yearSeconds caps a wait that is read, so that it cannot overflow.
+	yearSeconds = 365 * 24 * 60 * 60
+)
+
+// retry makes attempts until one succeeds, one fails for good, or the retries run out.
+func (c *call) retry(ctx context.Context) (Reply, error) {
+	var failure *EndpointError
+	attempts := 0
+	pauses := backoff.NewExponentialBackOff()
+	pauses.Multiplier, pauses.MaxInterval = 2, 30*time.Second
+	reply, err := backoff.Retry(ctx, func() (reply Reply, _ error) {
+		attempts++
+		reply, failure = c.attempt(ctx)
+		switch {
+		case failure == nil:
+			return reply, nil
+		case !failure.passing || attempts > c.target.retries:
+			return reply, backoff.Permanent(failure)
+		case failure.wait == nil:
+			return reply, failure
+		case *failure.wait > longestWait:
+			failure.Hint = fmt.Sprintf("the server asks for a wait of %s, and the longest is %s: try again later",
+				failure.wait.Round(time.Second), longestWait)
+			return reply, backoff.Permanent(failure)
+		}
+		return reply, errors.Join(failure, &backoff.RetryAfterError{Duration: *failure.wait})
+	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0))
+	if err == nil {
+		return reply, nil
+	}
+	if ctx.Err() != nil {
+		return Reply{}, ctx.Err()
+	}
+	failure.Role, failure.Attempts = c.request.role(), attempts
+	failure.URL = c.client.secrets.hide(display(c.target.url))
+	// Secrets go first: shortening could cut one in two.
+	failure.Message = oneLine(c.client.secrets.hideAll(failure.Message))
+	return Reply{}, failure
+}
+
+// retryAfter reads how long a server asks to be left alone. It is nil if the server does not say.
+func retryAfter(header http.Header, now time.Time) *time.Duration {
+	for _, form := range []struct {
+		name      string
+		perSecond float64
+	}{{"Retry-After-Ms", 1000}, {"Retry-After", 1}} {
+		if n, err := strconv.ParseFloat(header.Get(form.name), 64); err == nil && n >= 0 {
+			return new(time.Duration(min(n/form.perSecond, yearSeconds) * float64(time.Second)))
+		}
+	}
+	when, err := http.ParseTime(header.Get("Retry-After"))
+	if err != nil {
+		return nil
+	}
+	// The server's own clock is the one that its date refers to.
+	if sent, err := http.ParseTime(header.Get("Date")); err == nil {
+		now = sent
+	}
+	return new(max(when.Sub(now), 0))
+}
