@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// flat is the most that ten times the snippets may cost: room for the garbage collector's timing.
+const flat = 1.25
+
+// memory compares the peak memory of a check of 10,000 files with that of 1,000.
+func memory(ctx context.Context, w *workspace) ([]figure, error) {
+	var figures []figure
+	for _, lang := range []string{"go", "python"} {
+		var peaks []float64
+		// The first check fills the caches: a compiler in the smaller run's peak would hide growth.
+		for _, n := range []int{batchSize, 1_000, 10_000} {
+			peak, err := w.peakMiB(ctx, lang, n)
+			if err != nil {
+				return nil, err
+			}
+			peaks = append(peaks, peak)
+		}
+		figures = append(figures, figure{
+			name: "Peak memory, 10,000 / 1,000 snippets, " + lang, unit: "MiB",
+			value: peaks[2], baseline: peaks[1], target: flat,
+		})
+	}
+	return figures, nil
+}
+
+// peakMiB samples the resident memory of a check and all its descendants.
+func (w *workspace) peakMiB(ctx context.Context, lang string, n int) (float64, error) {
+	snippets, err := generate(lang, n)
+	if err != nil {
+		return 0, err
+	}
+	peak := 0
+	_, err = w.check(ctx, snippets, func(pid int, exited <-chan struct{}) error {
+		for {
+			kib, err := treeKiB(ctx, pid)
+			if err != nil {
+				return err
+			}
+			peak = max(peak, kib)
+			select {
+			case <-exited:
+				return nil
+			case <-time.After(50 * time.Millisecond):
+			}
+		}
+	})
+	if err == nil && peak == 0 {
+		err = errors.New("ps never saw the check")
+	}
+	return float64(peak) / 1024, err
+}
+
+// treeKiB sums the resident memory of a process and its descendants.
+func treeKiB(ctx context.Context, root int) (int, error) {
+	ps := command(ctx, "", "ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "rss=")
+	if err := ps.run(); err != nil {
+		return 0, err
+	}
+	return sumTree(ps.stdout.String(), root)
+}
+
+// sumTree reads lines of process id, parent id and size.
+func sumTree(table string, root int) (int, error) {
+	size, children := map[int]int{}, map[int][]int{}
+	for line := range strings.Lines(table) {
+		var pid, parent, kib int
+		if _, err := fmt.Sscan(line, &pid, &parent, &kib); err != nil {
+			return 0, fmt.Errorf("ps printed %q: %w", line, err)
+		}
+		size[pid], children[parent] = kib, append(children[parent], pid)
+	}
+	total := 0
+	for queue := []int{root}; len(queue) > 0; queue = append(queue[1:], children[queue[0]]...) {
+		total += size[queue[0]]
+	}
+	return total, nil
+}
