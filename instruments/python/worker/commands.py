@@ -1,0 +1,147 @@
+"""Tells a fixed program with arguments, which is safe, from a command that input controls."""
+
+import ast
+import re
+
+from source import keyword, string
+from values import Values
+
+Words = list[str | None]
+"""A command line. None stands for what input may reach."""
+
+# More alternatives, or a longer chain of variables, than this counts as unknown.
+MOST_FORMS = 256
+MOST_STEPS = 12
+# A word that is fixed, though its text is not worked out.
+SOME_TEXT = "text"
+
+INTERPRETER = re.compile(r"(a|ba|c|da|fi|k|tc|z)?sh|(python|pypy|perl|ruby|php|lua)[\d.]*|node(js)?|g?awk|osascript")
+CODE_FLAG = re.compile(r"-[a-z]{0,4}c|-[a-z]{0,2}e|-r|--(command|eval)")
+# These join their arguments and hand the result to a shell.
+JOINERS = {"cmd", "powershell", "pwsh", "watch", "su"}
+# These run the program that follows their own options.
+LAUNCHERS = {"busybox", "doas", "env", "nice", "nohup", "setsid", "stdbuf", "sudo", "time", "timeout", "xargs"}
+LAUNCHER_VALUE = re.compile(r"-[ugknsIP]|--(user|group|signal)")
+SSH_VALUE = re.compile(r"-[BbcDEeFIiJLlmOoPpQRSWw]")
+
+
+def danger(call: ast.Call, function: str, values: Values) -> str:
+    """Gives "shell" if input reaches an interpreter, "program" if it names the program, else ""."""
+    forms = _forms(_command(call, function), values, MOST_STEPS)
+    if executable := keyword(call, "executable"):
+        forms = _join(_word(executable, values, MOST_STEPS), [form[1:] for form in forms])
+    fed = any(given and not values.fixed(given) for given in (keyword(call, "input"), keyword(call, "stdin")))
+    return max(_judge(form, fed=fed) for form in forms)
+
+
+def _command(call: ast.Call, function: str) -> ast.expr:
+    """Rewrites each function's way of taking a command as one list."""
+    name = function.rpartition(".")[2]
+    arguments = call.args[1:] if name.startswith("spawn") else call.args
+    if not arguments:
+        return call
+    if function.startswith("subprocess."):
+        return arguments[0]
+    if name.startswith(("execv", "spawnv")) and len(arguments) > 1:
+        vector = arguments[1]
+        rest = vector.elts[1:] if isinstance(vector, ast.List | ast.Tuple) else [ast.Starred(vector)]
+        return ast.List([arguments[0], *rest])
+    if name.startswith(("execl", "spawnl")):
+        return ast.List([arguments[0], *arguments[2:]])
+    return ast.List(arguments)
+
+
+def _join(heads: list[Words], tails: list[Words]) -> list[Words]:
+    if len(heads) * len(tails) > MOST_FORMS:
+        return [[*head, None] for head in heads]
+    if len(tails) > 1:
+        return [head + tail for head in heads for tail in tails]
+    for head in heads:
+        head.extend(tails[0])
+    return heads
+
+
+def _forms(node: ast.expr, values: Values, steps: int) -> list[Words]:  # noqa: PLR0911 - one return for each form
+    """Gives each command line that a list may hold."""
+    if steps == 0:
+        return [[None]]
+    if isinstance(node, ast.List | ast.Tuple):
+        forms: list[Words] = [[]]
+        for item in node.elts:
+            starred = isinstance(item, ast.Starred)
+            forms = _join(forms, (_forms if starred else _word)(item, values, steps - 1))
+        return forms
+    if isinstance(node, ast.Starred):
+        return _forms(node.value, values, steps - 1)
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add) and not values.prefix(node):
+        return _join(_forms(node.left, values, steps), _forms(node.right, values, steps - 1))
+    if (choices := values.choices(node)) and len(choices) <= MOST_FORMS:
+        forms = [form for choice in choices for form in _forms(choice, values, steps - 1)]
+        if isinstance(node, ast.Name) and (appended := values.variable(node).appended):
+            forms = _join(forms, [[SOME_TEXT if all(map(values.fixed, appended)) else None]])
+        return forms if len(forms) <= MOST_FORMS else [[None]]
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "split":
+        text = node.args[0] if node.args and values.imports.calls(node, "shlex.split") else node.func.value
+        words: Words = list(re.sub("[\"']", "", values.prefix(text) + "\0").split())
+        # The last word is unfinished, so input may extend it.
+        return [[*words[:-1], SOME_TEXT if values.fixed(text) else None]]
+    return _word(node, values, steps)
+
+
+def _word(node: ast.expr, values: Values, steps: int) -> list[Words]:
+    """Gives each text that one argument may hold."""
+    if (literal := string(node)) is not None:
+        return [[literal]]
+    if isinstance(node, ast.Attribute) and values.imports.resolve(node) == ["sys.executable"]:
+        return [["python"]]
+    if steps and isinstance(node, ast.Call) and node.args and values.imports.calls(node, "shutil.which"):
+        return _word(node.args[0], values, steps - 1)
+    extended = isinstance(node, ast.Name) and values.variable(node).appended
+    if steps and not extended and (choices := values.choices(node)) and len(choices) <= MOST_FORMS:
+        words = [word for choice in choices for word in _word(choice, values, steps - 1)]
+        return words if len(words) <= MOST_FORMS else [[None]]
+    return [[(values.prefix(node) or SOME_TEXT) if values.fixed(node) else None]]
+
+
+def _program(word: str | None) -> str:
+    return re.split(r"[/\\]", word or "")[-1].lower().removesuffix(".exe")
+
+
+def _operands(words: Words, takes_value: re.Pattern[str] | None = None) -> Words:
+    """Drops the leading options, settings and numbers."""
+    at = 0
+    while at < len(words) and (word := words[at]) and (word[0] in "-0123456789" or "=" in word):
+        at += 2 if takes_value and takes_value.fullmatch(word) else 1
+    return words[at:]
+
+
+def _judge(words: Words, *, fed: bool) -> str:
+    while words and _program(words[0]) in LAUNCHERS and len(words) > 1:
+        words = _operands(words[1:], LAUNCHER_VALUE) or [SOME_TEXT]
+    if not words or words[0] is None:
+        return "program"
+    program, arguments = _program(words[0]), words[1:]
+    if program == "ssh":
+        return "shell" if None in arguments[-1:] + _operands(arguments, SSH_VALUE)[1:] else ""
+    if program in JOINERS:
+        return "shell" if None in arguments or fed else ""
+    if INTERPRETER.fullmatch(program):
+        script = _operands(arguments)[:1]
+        if script == [None] or (not script and fed):
+            return "shell"
+    return "shell" if _passes_code(words) else ""
+
+
+def _passes_code(words: Words) -> bool:
+    """Finds "sh ... -c INPUT" anywhere, as in "docker exec box sh -c INPUT"."""
+    interpreter = expects_code = False
+    for word in words:
+        if word is None:
+            if expects_code:
+                return True
+        elif word.startswith("-"):
+            expects_code |= interpreter and bool(CODE_FLAG.fullmatch(word))
+        else:
+            expects_code = False
+            interpreter |= bool(INTERPRETER.fullmatch(_program(word)))
+    return False

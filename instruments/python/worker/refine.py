@@ -1,0 +1,106 @@
+"""Splits a bandit rule where one exact form is safer, or worse, than the rest. The catalogue judges each name."""
+
+import ast
+import functools
+import re
+
+import commands
+from imports import Imports
+from source import Source, keyword, string
+from values import Values
+
+FIXED_HOST = re.compile(r"https?://[^/?#\\]+[/?]")
+SECRET = "Possible hardcoded password."  # noqa: S105 - a message
+
+# Bandit's wording is replaced where it quotes the code, suggests silencing the rule, or misses the point.
+MESSAGES = {
+    "B103": "A file is made writable or executable for other users.",
+    "B105": SECRET,
+    "B105/no-secret": "A name like a password's holds no secret.",
+    "B106": SECRET,
+    "B107": SECRET,
+    "B202": "An archive is extracted without a filter, so its members can be written outside the folder.",
+    "B324": "Use of a weak hash function.",
+    "B603/program": "The program to run is not fixed, so input may choose it.",
+    "B603/shell": "A value that is not fixed is run as code by a shell or an interpreter.",
+}
+MESSAGES["B606/program"], MESSAGES["B606/shell"] = MESSAGES["B603/program"], MESSAGES["B603/shell"]
+
+
+class Refiner:
+    """Names the form of each finding in one file."""
+
+    def __init__(self, source: Source, imports: Imports) -> None:
+        """Defers all work: most files need none."""
+        self.source, self.imports = source, imports
+
+    @functools.cached_property
+    def values(self) -> Values:
+        """The file's variables."""
+        return Values(self.source, self.imports)
+
+    @functools.cached_property
+    def defused(self) -> bool:
+        """Whether the file patches xmlrpc as it loads."""
+        calls = (line.value for line in self.source.tree.body if isinstance(line, ast.Expr))
+        return any(self.imports.calls(call, "defusedxml.xmlrpc.monkey_patch") for call in calls)
+
+    def rule(self, rule: str, node: ast.AST, function: str, message: str) -> str:
+        """Gives the rule's name, with a suffix if the finding has a known form."""
+        form = ""
+        if isinstance(node, ast.Call):
+            form = self._call(rule, node, function)
+        elif rule == "B608" and self._fixed_query(node):
+            form = "placeholders"
+        elif rule == "B105" and self._no_secret(node, message):
+            form = "no-secret"
+        elif rule == "B411" and self.defused:
+            form = "defused"
+        return f"{rule}/{form}" if form else rule
+
+    def _call(self, rule: str, call: ast.Call, function: str) -> str:
+        first = call.args[0] if call.args else None
+        form = ""
+        if rule in {"B603", "B606"}:
+            form = commands.danger(call, function, self.values)
+        elif rule == "B601" and first and self.values.fixed(first, quoted=True):
+            form = "quoted"
+        elif rule == "B308" and first and self.values.fixed(first):
+            form = "literal"
+        elif rule == "B310" and first and self._fixed_host(first):
+            form = "fixed-host"
+        elif rule == "B113" and isinstance(keyword(call, "timeout"), ast.BinOp | ast.Call | ast.Subscript):
+            form = "computed"
+        elif rule == "B702" and isinstance(filters := keyword(call, "default_filters"), ast.List):
+            text = first or keyword(call, "text") or keyword(call, "filename")
+            if "h" in map(string, filters.elts) and text and self.values.fixed(text):
+                form = "escaped"
+        return form
+
+    def _fixed_host(self, url: ast.expr) -> bool:
+        if isinstance(url, ast.Name) and len(only := self.values.choices(url) or []) == 1:
+            url = only[0] if isinstance(only[0], ast.Call) else url
+        if isinstance(url, ast.Call) and url.args and self.imports.calls(url, "urllib.request.Request"):
+            url = url.args[0]
+        start = self.values.prefix(url)
+        return bool(FIXED_HOST.match(start + "/" if self.values.fixed(url) else start))
+
+    def _fixed_query(self, node: ast.AST) -> bool:
+        """Judges the whole expression that a piece of SQL is part of, and the variable that receives it."""
+        parent = self.source.parents[node]
+        while isinstance(parent, ast.BinOp | ast.JoinedStr | ast.FormattedValue | ast.Attribute | ast.IfExp) or (
+            isinstance(parent, ast.Call) and parent.func is node
+        ):
+            node, parent = parent, self.source.parents[parent]
+        parts = [node]
+        if isinstance(parent, ast.Assign):
+            parts += parent.targets
+        elif isinstance(parent, ast.AnnAssign | ast.AugAssign):
+            parts.append(parent.target)
+        return all(isinstance(part, ast.expr) and self.values.fixed(part) for part in parts)
+
+    def _no_secret(self, node: ast.AST, message: str) -> bool:
+        quoted = message.partition(": ")[2]
+        # Only in a dictionary does bandit report values that are not strings.
+        flag = isinstance(self.source.parents[node], ast.Dict) and quoted in {"'None'", "'True'", "'False'"}
+        return flag or quoted.lower() in {"''", "'bearer'"}
