@@ -56,9 +56,7 @@ def add_tokenizer(writer: gguf.GGUFWriter, folder: Path, tokenizer: Json) -> Non
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
-    )
+    writer.add_token_types([gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens])
     writer.add_add_bos_token(False)  # The chat template writes it.
     gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer)
 
