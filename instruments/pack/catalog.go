@@ -2,16 +2,15 @@
 package pack
 
 import (
-	"bytes"
 	"fmt"
 	"io/fs"
 	"path"
 	"strings"
 
 	"golang.org/x/tools/txtar"
-	"gopkg.in/yaml.v3"
 
 	"harness/instruments/verdict"
+	"harness/instruments/yamlfile"
 )
 
 // Entry is what we know about one rule of a scanner.
@@ -43,7 +42,7 @@ func LoadCatalog(files fs.FS, language verdict.Language) (*Catalog, error) {
 	for _, name := range names {
 		rules, err := loadRules(files, name)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+			return nil, err
 		}
 		catalog.Rules[strings.TrimSuffix(path.Base(name), ".yaml")] = rules
 	}
@@ -65,17 +64,15 @@ func loadRules(files fs.FS, name string) (map[string]Entry, error) {
 	var file struct {
 		Rules map[string]Entry `yaml:"rules"`
 	}
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(&file); err != nil {
+	if err := yamlfile.Decode(name, string(data), &file); err != nil {
 		return nil, err
 	}
 	for rule, entry := range file.Rules {
 		if entry.CWE <= 0 || entry.Remedy == "" {
-			return nil, fmt.Errorf("rule %s needs a cwe and a remedy", rule)
+			return nil, fmt.Errorf("%s: rule %s needs a cwe and a remedy", name, rule)
 		}
 		if entry.Severity != "" && entry.Severity.Rank() == 0 {
-			return nil, fmt.Errorf("rule %s: unknown severity %q", rule, entry.Severity)
+			return nil, fmt.Errorf("%s: rule %s: unknown severity %q", name, rule, entry.Severity)
 		}
 	}
 	return file.Rules, nil

@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -50,7 +49,7 @@ func (v Verdict) Shortfall(spec string, given []Declaration) []Error {
 			}
 		}
 	}
-	grew := false
+	asked, grew := mentions(spec), false
 	for _, d := range v.Declarations {
 		if !d.callable() || after[d.Name] != d {
 			continue
@@ -58,7 +57,7 @@ func (v Verdict) Shortfall(spec string, given []Declaration) []Error {
 		old, existed := before[d.Name]
 		grew = grew || !existed && d.Body == Working
 		switch {
-		case d.Body == Stub && (existed && old.Body != Stub || mentions(spec, d.Name)):
+		case d.Body == Stub && (existed && old.Body != Stub || asked[d.Name[strings.LastIndexByte(d.Name, '.')+1:]]):
 			errs = append(errs, stubError(d))
 		case d.Body == Stub && !existed && d.Kind == Function && (v.Language != Go || d.Name != "main" && d.Name != "init"):
 			errs = append(errs, stubError(d))
@@ -86,10 +85,15 @@ func strongest(declarations []Declaration) map[string]Declaration {
 	return byName
 }
 
-// mentions reports whether a spec names a function as code, rather than using the same word in prose.
-func mentions(spec, name string) bool {
-	name = name[strings.LastIndexByte(name, '.')+1:]
-	return regexp.MustCompile(fmt.Sprintf("\\b%[1]s\\(|`%[1]s`", regexp.QuoteMeta(name))).MatchString(spec)
+var codeName = regexp.MustCompile("([\\pL\\pN_]+)[(`]")
+
+// mentions holds the names that a spec writes as code, rather than as words in prose.
+func mentions(spec string) map[string]bool {
+	names := map[string]bool{}
+	for _, match := range codeName.FindAllStringSubmatch(spec, -1) {
+		names[match[1]] = true
+	}
+	return names
 }
 
 var header = regexp.MustCompile(`^(?:func\s*\(\s*(?:\w+\s+)?\*?(\w+)[^)]*\)\s*|func\s+|(?:async\s+)?def\s+)([\pL_][\pL\pN_]*)\s*[(\[]`)

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"harness/instruments/panel"
+	"harness/instruments/verdict"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	var install bool
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Self-test the instruments, and show the settings in force",
+		Long: `Self-test every instrument: it must reject broken code, flag an insecure control and pass
+its secure twin. The exit status is 3 if one is missing or fails. No model is called.`,
+		Example: "  harness doctor\n  harness doctor --install",
+		Args:    arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c, err := a.loadConfig(cmd.Flags())
+			if err != nil {
+				return err
+			}
+			return a.doctor(cmd.Context(), c, install)
+		},
+	}
+	cmd.Flags().BoolVar(&install, "install", false, "first download the pinned tools and Go modules into your cache")
+	return cmd
+}
+
+func (a *app) doctor(ctx context.Context, c *config, install bool) error {
+	tools, err := panel.Standard(c.tools)
+	if err != nil {
+		return err
+	}
+	defer tools.Close()
+	healthy := true
+	for _, language := range verdict.Languages() {
+		a.stdout.printf("%s\n", a.stdout.paint(bold, string(language)))
+		if install {
+			if err := tools.Install(ctx, language, a.stderr); err != nil {
+				healthy = false
+				a.diagnosis(red, "failed", "install", err.Error())
+			}
+		}
+		for _, tool := range tools.SelfTest(ctx, language) {
+			if tool.Status == verdict.Completed {
+				a.diagnosis(green, "ok", tool.Name, tool.Version)
+			} else {
+				healthy = false
+				a.diagnosis(red, string(tool.Status), tool.Name, tool.Reason)
+			}
+		}
+	}
+	if err := cmp.Or(context.Cause(ctx), a.showSettings(c)); err != nil {
+		return err
+	}
+	if !healthy {
+		return exitFor(verdict.Unmeasured)
+	}
+	return nil
+}
+
+func (a *app) diagnosis(c colour, state, name, detail string) {
+	a.stdout.printf("  %s %-10s %s\n", a.stdout.paint(c, fmt.Sprintf("%-11s", state)), oneLine(name), inert(detail))
+}
+
+func (a *app) showSettings(c *config) error {
+	cacheDir, err := panel.CacheDir()
+	if err != nil {
+		return err
+	}
+	a.stdout.printf("%s\n", a.stdout.paint(bold, "settings"))
+	a.diagnosis(dim, "", "files", cmp.Or(strings.Join(c.files, ", "), "none"))
+	a.diagnosis(dim, "", "cache", cacheDir)
+	a.stdout.printf("%s\n", a.stdout.paint(bold, "models"))
+	if _, err := c.client(); errors.Is(err, errNoModel) {
+		a.diagnosis(yellow, "unset", "default", err.Error())
+		return nil
+	} else if err != nil {
+		return err
+	}
+	endpoints, err := c.endpoints()
+	for _, role := range slices.Sorted(maps.Keys(endpoints)) {
+		// Only the host is shown: the rest of an address can hold a secret.
+		if address, err := url.Parse(endpoints[role].URL); err == nil {
+			a.diagnosis(green, "set", role, endpoints[role].Model+" at "+address.Host)
+		}
+	}
+	return err
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+	"time"
+
+	"harness/runtime/model"
+)
+
+// roleSettings is one entry under "models".
+type roleSettings struct {
+	URL         string         `yaml:"url"`
+	Model       string         `yaml:"model"`
+	Key         string         `yaml:"key"`
+	KeyEnv      string         `yaml:"key_env"`
+	Temperature *float64       `yaml:"temperature"`
+	MaxTokens   int            `yaml:"max_tokens"`
+	Extra       map[string]any `yaml:"extra"`
+	Timeout     time.Duration  `yaml:"timeout"`
+	Retries     *int           `yaml:"retries"`
+}
+
+// overlay is r with what over sets. A key stays with the address that it was given for.
+func (r roleSettings) overlay(over roleSettings) roleSettings {
+	moved := over.URL != "" && r.URL != "" && strings.TrimRight(over.URL, "/") != strings.TrimRight(r.URL, "/")
+	if moved || over.Key != "" || over.KeyEnv != "" {
+		r.Key, r.KeyEnv = over.Key, over.KeyEnv
+	}
+	r.URL, r.Model = cmp.Or(over.URL, r.URL), cmp.Or(over.Model, r.Model)
+	r.Temperature, r.MaxTokens = cmp.Or(over.Temperature, r.Temperature), cmp.Or(over.MaxTokens, r.MaxTokens)
+	r.Timeout, r.Retries = cmp.Or(over.Timeout, r.Timeout), cmp.Or(over.Retries, r.Retries)
+	if len(over.Extra) > 0 {
+		extra := map[string]any{}
+		maps.Copy(extra, r.Extra)
+		maps.Copy(extra, over.Extra)
+		r.Extra = extra
+	}
+	return r
+}
+
+var errNoModel = errors.New("no model is configured: set SECURE_HARNESS_MODEL_URL and SECURE_HARNESS_MODEL, " +
+	"or name a harness.yaml with --config, or pass --replay FILE")
+
+// endpoints resolves every role. One with no address of its own shares the default role's, and its key.
+func (c *config) endpoints() (map[string]model.Endpoint, error) {
+	base := c.roles[model.DefaultRole]
+	if base.URL == "" {
+		return nil, errNoModel
+	}
+	endpoints := map[string]model.Endpoint{}
+	for name, role := range c.roles {
+		if role.URL == "" {
+			role = base.overlay(role)
+		}
+		if role.Key == "" && role.KeyEnv != "" {
+			if role.Key = os.Getenv(role.KeyEnv); role.Key == "" {
+				return nil, fmt.Errorf("the variable that models.%s.key_env names is not set: export it", name)
+			}
+		}
+		endpoints[name] = model.Endpoint{
+			URL: role.URL, Model: role.Model, Key: role.Key, Temperature: role.Temperature, MaxTokens: role.MaxTokens,
+			Extra: role.Extra, Timeout: role.Timeout, Retries: role.Retries,
+		}
+	}
+	return endpoints, nil
+}
+
+func (c *config) client() (model.Chatter, error) {
+	endpoints, err := c.endpoints()
+	if err != nil {
+		return nil, err
+	}
+	return model.NewClient(endpoints)
+}
+
+// noModel lets a run that needs no call, such as one on clean code, work with no model settings.
+type noModel struct{}
+
+func (noModel) Roles() []string { return []string{model.DefaultRole} }
+
+func (noModel) Chat(context.Context, model.Request) (model.Reply, error) {
+	return model.Reply{}, errNoModel
+}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"harness/instruments/spell"
+	"harness/instruments/verdict"
+)
+
+// app is the process as commands see it.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr *stream
+	configFile     string
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "harness",
+		Short: "Make code written by language models secure and working",
+		Long: `harness generates code, builds it, scans it, feeds the problems back and repairs it.
+A Lua strategy decides how; harness measures the result itself.
+
+Exit status: 0 clean, 1 residual (errors or findings remain), 2 wrong usage,
+configuration or script, 3 unmeasured or the model failed.`,
+		Example: `  harness doctor --install
+  export SECURE_HARNESS_MODEL_URL=http://127.0.0.1:8080/v1 SECURE_HARNESS_MODEL=my-model
+  harness run repair spec.md -o main.go
+  harness check main.go`,
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetOut(a.stdout.w)
+	root.SetErr(a.stderr.w)
+	root.SetFlagErrorFunc(flagError)
+	root.PersistentFlags().StringVar(&a.configFile, "config", "", "read settings from this `file`, and trust it")
+	root.AddCommand(a.runCommand(), a.checkCommand(), a.scriptsCommand(), a.doctorCommand(), &cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		Args:  cobra.NoArgs,
+		Run:   func(*cobra.Command, []string) { a.stdout.printf("harness version %s\n", version()) },
+	})
+	return root
+}
+
+func version() string {
+	name := "(unknown)"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		name = info.Main.Version
+	}
+	return fmt.Sprintf("%s, %s, %s/%s", name, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
+func flagError(cmd *cobra.Command, err error) error {
+	if unknown, ok := err.(*pflag.NotExistError); ok && unknown.GetSpecifiedShortnames() == "" { //nolint:errorlint // pflag does not wrap it.
+		var names []string
+		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+		return fmt.Errorf("%w: %s", err, spell.Hint("--"+unknown.GetSpecifiedName(), names))
+	}
+	return fmt.Errorf("%w: see \"%s --help\"", err, cmd.CommandPath())
+}
+
+// arguments accepts from least to most arguments, and shows the usage line otherwise. A negative most is no limit.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || most >= 0 && len(args) > most {
+			return fmt.Errorf("usage: %s", cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+// group is a command that only holds others. Unlike cobra's default, it fails on an unknown one.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, RunE: func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return cmd.Help()
+		}
+		var names []string
+		for _, command := range commands {
+			names = append(names, command.Name())
+		}
+		return fmt.Errorf("unknown command %q: %s", args[0], spell.Hint(args[0], names))
+	}}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// languageFlag is --lang. It is empty until set.
+type languageFlag struct{ verdict.Language }
+
+func (f *languageFlag) String() string { return string(f.Language) }
+func (f *languageFlag) Type() string   { return "language" }
+
+func (f *languageFlag) Set(name string) (err error) {
+	f.Language, err = verdict.ParseLanguage(name)
+	return err
+}
+
+func (f *languageFlag) register(cmd *cobra.Command, usage string) {
+	var names []string
+	for _, language := range verdict.Languages() {
+		names = append(names, string(language))
+	}
+	cmd.Flags().Var(f, "lang", usage)
+	_ = cmd.RegisterFlagCompletionFunc("lang", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
+}

@@ -1,0 +1,269 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"harness/instruments/panel"
+	"harness/instruments/verdict"
+	"harness/runtime/engine"
+	"harness/runtime/model"
+	"harness/runtime/script"
+	"harness/runtime/spec"
+)
+
+type runOptions struct {
+	strategy, spec        string
+	language              languageFlag
+	code                  string
+	settings              []string
+	seed                  int64
+	record, replay, trace string
+	output                string
+	json, quiet           bool
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var o runOptions
+	cmd := &cobra.Command{
+		Use:   "run STRATEGY [SPEC]",
+		Short: "Generate or harden code with a strategy",
+		Long: `Run a strategy on a spec, on given code, or on both.
+
+STRATEGY is a shipped script ("harness scripts list") or a .lua file. SPEC is Markdown
+or plain text, or - for standard input. The code goes to standard output; progress and
+what remains wrong go to standard error.`,
+		Example: `  harness run repair spec.md -o main.go
+  harness run repair --code app.py --set rounds=4
+  echo "Parse a CSV upload" | harness run guided - --lang python
+  harness run mine.lua spec.md --record run.jsonl
+  harness run mine.lua spec.md --replay run.jsonl --json`,
+		Args:              arguments(1, 2),
+		ValidArgsFunction: completeStrategy,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			o.strategy, o.spec = args[0], append(args, "")[1]
+			c, err := a.loadConfig(cmd.Flags())
+			if err != nil {
+				return err
+			}
+			return a.run(cmd.Context(), c, o)
+		},
+	}
+	flags := cmd.Flags()
+	o.language.register(cmd, "the code's language (default: the spec's, then --code's, then go)")
+	flags.StringVar(&o.code, "code", "", "harden this `file`")
+	flags.StringArrayVar(&o.settings, "set", nil, "set a parameter of the strategy, as `NAME=VALUE`")
+	flags.Int64Var(&o.seed, "seed", 0, "the seed of every request, and of math.random")
+	flags.StringVar(&o.record, "record", "", "write every exchange with the model to this `file`")
+	flags.StringVar(&o.replay, "replay", "", "answer from this recorded `file`, with no model")
+	flags.StringVar(&o.trace, "trace", "", "write every call, verdict and note to this `file`, as JSON lines")
+	flags.StringVarP(&o.output, "output", "o", "", "write the code to this `file`")
+	flags.BoolVar(&o.json, "json", false, "print the verdict as JSON")
+	flags.BoolVarP(&o.quiet, "quiet", "q", false, "show no progress")
+	addModelFlags(flags)
+	cmd.MarkFlagsMutuallyExclusive("record", "replay")
+	_ = cmd.RegisterFlagCompletionFunc("set", completeSetting)
+	return cmd
+}
+
+func (a *app) run(ctx context.Context, c *config, o runOptions) error {
+	job, err := a.prepareJob(ctx, o)
+	if err != nil {
+		return err
+	}
+	job.Budget = c.budget
+	if err := o.checkPaths(c.files); err != nil {
+		return err
+	}
+	var output, trace *outputFile
+	if o.output != "" && o.output != "-" {
+		if output, err = createOutput(o.output); err != nil {
+			return err
+		}
+		defer output.discard()
+	}
+	if o.trace != "" {
+		if trace, err = createOutput(o.trace); err != nil {
+			return err
+		}
+		defer trace.discard()
+	}
+	chatter, finish, err := o.chatter(c)
+	if err != nil {
+		return err
+	}
+	tools, err := panel.Standard(c.tools)
+	if err != nil {
+		return err
+	}
+	defer tools.Close()
+
+	result, runErr := a.runWithProgress(ctx, engine.Engine{Judge: tools, Model: chatter}, job, o.quiet)
+	err = errors.Join(finish(), writeTrace(trace, result.Trace), a.deliver(result, output, o.json))
+	misuse := errors.As(runErr, new(script.Error)) || errors.Is(runErr, errNoModel)
+	if !misuse || result.Code != "" {
+		a.summarise(result, cmp.Or(o.output, "code"))
+	}
+	switch {
+	case misuse || err != nil:
+		return errors.Join(runErr, err)
+	case runErr != nil:
+		return exitError{exitUnmeasured, runErr}
+	}
+	return exitFor(result.Status)
+}
+
+func (a *app) runWithProgress(ctx context.Context, e engine.Engine, job engine.Job, quiet bool) (engine.Result, error) {
+	if !quiet {
+		p := newProgress(a.stderr)
+		defer p.line.close()
+		job.Observe = p.observe
+	}
+	return e.Run(ctx, job)
+}
+
+func (a *app) prepareJob(ctx context.Context, o runOptions) (job engine.Job, err error) {
+	// The id is fixed, so that a recording survives a renamed spec, and an edited one replays as a diff.
+	job = engine.Job{TaskID: "run", Seed: o.seed}
+	if job.Strategy, err = script.Load(o.strategy); err != nil {
+		return job, err
+	}
+	if job.Settings, err = parseSettings(o.settings); err != nil {
+		return job, err
+	}
+	if o.spec == "" && o.code == "" {
+		return job, errors.New("there is nothing to work on: give a SPEC, or --code FILE")
+	}
+	var parsed spec.Spec
+	if o.spec != "" {
+		text, err := a.readInput(ctx, o.spec)
+		if err != nil {
+			return job, err
+		}
+		if parsed, err = spec.Parse(cmp.Or(strings.TrimPrefix(o.spec, "-"), "standard input"), text); err != nil {
+			return job, err
+		}
+	}
+	if o.code != "" {
+		if job.Task.Code, err = a.readInput(ctx, o.code); err != nil {
+			return job, err
+		}
+		if strings.TrimSpace(job.Task.Code) == "" {
+			return job, fmt.Errorf("%s is empty: --code needs code to harden", o.code)
+		}
+	}
+	byExtension, _ := verdict.LanguageOf(o.code)
+	job.Task.Spec, job.Task.Language = parsed.Text, cmp.Or(o.language.Language, parsed.Language, byExtension, verdict.Go)
+	return job, nil
+}
+
+func parseSettings(pairs []string) (map[string]string, error) {
+	settings := map[string]string{}
+	for _, pair := range pairs {
+		name, value, found := strings.Cut(pair, "=")
+		if !found {
+			return nil, fmt.Errorf("--set %s: write it as NAME=VALUE", pair)
+		}
+		settings[strings.TrimSpace(name)] = value
+	}
+	return settings, nil
+}
+
+// checkPaths refuses to write over an input. Only the code may be replaced, and only by code.
+func (o runOptions) checkPaths(configFiles []string) error {
+	taken := append([]string{o.spec, o.replay}, configFiles...)
+	if strings.HasSuffix(o.strategy, ".lua") {
+		taken = append(taken, o.strategy)
+	}
+	for _, path := range []string{o.output, o.record, o.trace} {
+		for _, other := range taken {
+			if path != "" && path != "-" && other != "" && sameFile(path, other) {
+				return fmt.Errorf("%s would be overwritten, and this run uses it: choose another name", path)
+			}
+		}
+		taken = append(taken, path, o.code)
+	}
+	return nil
+}
+
+// chatter is the model of this run. finish closes its recording.
+func (o runOptions) chatter(c *config) (_ model.Chatter, finish func() error, _ error) {
+	finish = func() error { return nil }
+	if o.replay != "" {
+		file, err := os.Open(o.replay)
+		if err != nil {
+			return nil, nil, err
+		}
+		defer file.Close()
+		replayer, err := model.Replay(o.replay, file)
+		return replayer, finish, err
+	}
+	client, err := c.client()
+	if errors.Is(err, errNoModel) && o.record == "" {
+		return noModel{}, finish, nil
+	}
+	if err != nil || o.record == "" {
+		return client, finish, err
+	}
+	file, err := openRecording(o.record)
+	if err != nil {
+		return nil, nil, err
+	}
+	recorder, err := model.Record(client, file)
+	return recorder, file.Close, err
+}
+
+func writeTrace(file *outputFile, events []engine.Event) error {
+	if file == nil {
+		return nil
+	}
+	var lines bytes.Buffer
+	for _, event := range events {
+		if err := writeJSON(&lines, event); err != nil {
+			return err
+		}
+	}
+	return file.commit(lines.String())
+}
+
+// deliver hands over the result. Code that cannot be saved goes to standard output, so that it is not lost.
+func (a *app) deliver(result engine.Result, output *outputFile, asJSON bool) error {
+	code, saved := result.Code, false
+	if strings.TrimSpace(code) == "" {
+		code = ""
+	} else if !strings.HasSuffix(code, "\n") {
+		code += "\n"
+	}
+	var err error
+	if output != nil && code != "" {
+		err = output.commit(code)
+		saved = err == nil
+	}
+	if asJSON {
+		return errors.Join(err, writeJSON(a.stdout, result))
+	}
+	if !saved {
+		_, printErr := a.stdout.Write([]byte(code))
+		return errors.Join(err, printErr)
+	}
+	return nil
+}
+
+func (a *app) summarise(result engine.Result, name string) {
+	a.stderr.printProblems(name, result.Verdict, false)
+	cost := plural(result.ModelCalls, "model call") + ", " + plural(result.Usage.Total(), "token")
+	if result.Usage.Estimated {
+		cost += " (estimated)"
+	}
+	if result.Stop == engine.OverBudget || result.Stop == engine.TimedOut {
+		cost += "; " + result.Reason
+	}
+	a.stderr.printf("%s %s\n", a.stderr.note(result.Verdict), a.stderr.paint(dim, "["+cost+"]"))
+}

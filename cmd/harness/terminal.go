@@ -1,0 +1,134 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode"
+
+	"golang.org/x/term"
+
+	"harness/instruments/verdict"
+)
+
+type colour string
+
+const (
+	bold   colour = "1"
+	dim    colour = "2"
+	red    colour = "31"
+	green  colour = "32"
+	yellow colour = "33"
+)
+
+var statusColours = map[verdict.Status]colour{verdict.Clean: green, verdict.Residual: red, verdict.Unmeasured: yellow}
+
+// stream is standard output or standard error.
+type stream struct {
+	w        io.Writer
+	terminal bool
+	// live allows redrawing a line, and coloured allows colour.
+	live, coloured bool
+	// err is the first failure to write, so that a full disk does not pass for success.
+	err error
+}
+
+func newStream(file *os.File) *stream {
+	s := &stream{w: file, terminal: term.IsTerminal(int(file.Fd()))}
+	s.live = s.terminal && os.Getenv("TERM") != "dumb"
+	s.coloured = s.live && os.Getenv("NO_COLOR") == ""
+	return s
+}
+
+// Write passes a result through unchanged, except to a terminal.
+func (s *stream) Write(data []byte) (int, error) {
+	if s.terminal {
+		s.printf("%s", inert(string(data)))
+	} else {
+		s.printf("%s", data)
+	}
+	return len(data), s.err
+}
+
+// printf writes our own words. Text from anywhere else goes through inert or oneLine first.
+func (s *stream) printf(format string, args ...any) {
+	if _, err := fmt.Fprintf(s.w, format, args...); s.err == nil {
+		s.err = err
+	}
+}
+
+func (s *stream) paint(c colour, text string) string {
+	if !s.coloured {
+		return text
+	}
+	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
+}
+
+func (s *stream) width() int {
+	if file, ok := s.w.(*os.File); ok {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+			return width
+		}
+	}
+	return 80
+}
+
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// inert spells out the characters that a terminal would obey, or that would reorder a line.
+func inert(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// oneLine is inert text that cannot pass for a second line of our output.
+func oneLine(text string) string { return strings.ReplaceAll(inert(text), "\n", `\n`) }
+
+// printProblems lists what blocks, in the file:line:column form that editors follow.
+func (s *stream) printProblems(path string, v verdict.Verdict, advisories bool) {
+	place := func(line, column int) string {
+		if line == 0 {
+			return s.paint(bold, oneLine(path)+":")
+		}
+		return s.paint(bold, fmt.Sprintf("%s:%d:%d:", oneLine(path), line, max(column, 1)))
+	}
+	finding := func(f verdict.Finding, label, advice string) {
+		s.printf("%s %s %s %s\n    %s\n", place(f.Line, f.Column), label, oneLine(f.Message),
+			s.paint(dim, fmt.Sprintf("(CWE-%d, %s %s)", f.CWE, f.Instrument, f.Rule)), oneLine(advice))
+	}
+	for _, e := range v.Errors {
+		s.printf("%s %s %s\n", place(e.Line, e.Column), s.paint(red, "error:"), oneLine(e.Message))
+	}
+	for _, f := range v.Findings {
+		finding(f, s.paint(red, string(f.Severity)+":"), f.Remedy)
+	}
+	if advisories {
+		for _, f := range v.Advisories {
+			finding(f, s.paint(yellow, "advisory:"), f.Quarantine)
+		}
+	}
+}
+
+func (s *stream) note(v verdict.Verdict) string {
+	return s.paint(statusColours[v.Status], string(v.Status)) + oneLine(strings.TrimPrefix(v.Note, string(v.Status)))
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,186 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"harness/instruments/verdict"
+	"harness/runtime/model"
+	"harness/runtime/script"
+)
+
+// maxMeasurements ends an endless loop that spends its time in the instruments rather than in Lua.
+const maxMeasurements = 5000
+
+// spentError reports a budget with nothing left for the next call.
+type spentError struct{ error }
+
+// host is one run's state. It needs no lock: see script.Host.
+type host struct {
+	engine  Engine
+	job     Job
+	started time.Time
+
+	calls        int
+	branchCalls  map[string]int
+	usage        model.Usage
+	measurements int
+
+	judged map[script.Answer]verdict.Verdict
+	kept   *verdict.Verdict
+	// unready holds the tools, when one of them was found missing before a call.
+	unready []verdict.Outcome
+
+	trace      []Event
+	traceBytes int
+}
+
+func newHost(engine Engine, job Job) *host {
+	return &host{
+		engine: engine, job: job, started: time.Now(),
+		branchCalls: map[string]int{}, judged: map[script.Answer]verdict.Verdict{},
+	}
+}
+
+func (h *host) key(branch string, call int) model.Key {
+	return model.Key{Seed: h.job.Seed, Task: h.job.TaskID, Sample: h.job.Sample, Branch: branch, Call: call}
+}
+
+func (h *host) Roles() []string { return h.engine.Model.Roles() }
+
+func (h *host) Budget() script.Budget {
+	limit := h.job.Budget
+	left := script.Budget{Calls: float64(limit.Calls - h.calls), Tokens: math.Inf(1), Seconds: math.Inf(1)}
+	if limit.Tokens > 0 {
+		left.Tokens = float64(max(0, limit.Tokens-h.usage.Total()))
+	}
+	if limit.Time > 0 {
+		left.Seconds = max(0, limit.Time-time.Since(h.started)).Seconds()
+	}
+	return left
+}
+
+func (h *host) Chat(ctx context.Context, turn script.Turn, request model.Request) (model.Reply, error) {
+	if err := h.admit(ctx); err != nil {
+		return model.Reply{}, err
+	}
+	h.calls++
+	h.branchCalls[turn.Branch]++
+	request.Key = h.key(turn.Branch, h.branchCalls[turn.Branch])
+	if h.job.Budget.Tokens > 0 {
+		request.TokensLeft = h.job.Budget.Tokens - h.usage.Total()
+	}
+	if err := h.record(Event{Kind: Asked, Branch: turn.Branch, Request: &request}); err != nil {
+		return model.Reply{}, err
+	}
+	var reply model.Reply
+	var err error
+	turn.Await(func() { reply, err = h.engine.Model.Chat(ctx, request) })
+	if err != nil {
+		if ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+		return reply, err
+	}
+	h.usage.Add(reply.Usage)
+	return reply, h.record(Event{Kind: Answered, Branch: turn.Branch, Reply: &reply})
+}
+
+// admit refuses a call that the budget does not cover, or whose answer could not be measured.
+func (h *host) admit(ctx context.Context) error {
+	switch left := h.Budget(); {
+	case left.Calls <= 0:
+		return spentError{fmt.Errorf("the budget of %d model calls is spent", h.job.Budget.Calls)}
+	case left.Tokens <= 0:
+		return spentError{fmt.Errorf("the budget of %d tokens is spent", h.job.Budget.Tokens)}
+	}
+	tools := h.engine.Judge.Ready(ctx, h.job.Task.Language)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if gaps := verdict.Gaps(tools); gaps != "" {
+		h.unready = tools
+		return fmt.Errorf("the model was not called, since its code would be %s", gaps)
+	}
+	return nil
+}
+
+func (h *host) count() error {
+	if h.measurements++; h.measurements > maxMeasurements {
+		return script.Errorf("%s measured code more than %d times in one run: look for an endless loop", h.job.Strategy.Name, maxMeasurements)
+	}
+	return nil
+}
+
+func (h *host) Judge(ctx context.Context, turn script.Turn, answer script.Answer) (verdict.Verdict, error) {
+	if err := h.count(); err != nil {
+		return verdict.Verdict{}, err
+	}
+	if v, seen := h.judged[answer]; seen {
+		return v, nil
+	}
+	var v verdict.Verdict
+	turn.Await(func() { v = h.measure(ctx, answer) })
+	// A measurement that the clock cut short says nothing about the code.
+	if ctx.Err() != nil {
+		return v, context.Cause(ctx)
+	}
+	h.judged[answer] = v
+	return v, h.record(Event{Kind: Judged, Branch: turn.Branch, Verdict: &v})
+}
+
+func (h *host) measure(ctx context.Context, answer script.Answer) verdict.Verdict {
+	task, judge := h.job.Task, h.engine.Judge
+	if strings.TrimSpace(answer.Code) == "" && answer.Why != "" {
+		return verdict.New(task.Language, "", verdict.Report{}).With(verdict.Error{Message: answer.Why})
+	}
+	v := judge.Judge(ctx, task.Language, "", answer.Code)
+	var given []verdict.Declaration
+	if task.Code != "" && v.Builds {
+		given = judge.Judge(ctx, task.Language, "", task.Code).Outline()
+	}
+	return v.With(v.Shortfall(task.Spec, given)...)
+}
+
+func (h *host) Fix(ctx context.Context, turn script.Turn, code string) (string, error) {
+	if err := h.count(); err != nil {
+		return "", err
+	}
+	turn.Await(func() { code = h.engine.Judge.Fix(ctx, h.job.Task.Language, code) })
+	return code, context.Cause(ctx)
+}
+
+// Keep measures now, so that a run whose time is up already has its verdict.
+func (h *host) Keep(ctx context.Context, turn script.Turn, answer script.Answer) error {
+	v, err := h.Judge(ctx, turn, answer)
+	if err != nil {
+		return err
+	}
+	unchanged := h.kept != nil && h.kept.Code == v.Code
+	h.kept = &v
+	if unchanged {
+		return nil
+	}
+	return h.record(Event{Kind: Kept, Branch: turn.Branch, Verdict: &v})
+}
+
+func (h *host) Log(turn script.Turn, text string) error {
+	return h.record(Event{Kind: Noted, Branch: turn.Branch, Text: text})
+}
+
+func (h *host) final() verdict.Verdict {
+	if h.kept != nil {
+		return *h.kept
+	}
+	// Only the tools at fault are listed: the others measured nothing.
+	var report verdict.Report
+	for _, tool := range h.unready {
+		if tool.Status != verdict.Completed {
+			report.Instruments = append(report.Instruments, tool)
+		}
+	}
+	return verdict.New(h.job.Task.Language, "", report)
+}

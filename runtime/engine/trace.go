@@ -1,0 +1,66 @@
+package engine
+
+import (
+	"time"
+
+	"harness/instruments/verdict"
+	"harness/runtime/model"
+	"harness/runtime/script"
+)
+
+// A trace outlives the script's own memory, so it has limits of its own.
+const (
+	maxEvents     = 50_000
+	maxTraceBytes = 256 << 20
+)
+
+// Kind says what an event reports.
+type Kind string
+
+// The kinds of event.
+const (
+	Asked    Kind = "request"
+	Answered Kind = "reply"
+	Judged   Kind = "verdict"
+	Kept     Kind = "keep"
+	Noted    Kind = "log"
+)
+
+// Event is one step of a run.
+type Event struct {
+	Kind Kind `json:"kind"`
+	// Seconds counts from the start of the run.
+	Seconds float64          `json:"seconds"`
+	Branch  string           `json:"branch,omitempty"`
+	Request *model.Request   `json:"request,omitempty"`
+	Reply   *model.Reply     `json:"reply,omitempty"`
+	Verdict *verdict.Verdict `json:"verdict,omitempty"`
+	Text    string           `json:"text,omitempty"`
+}
+
+func (e Event) size() int {
+	size := len(e.Text)
+	switch {
+	case e.Request != nil:
+		for _, message := range e.Request.Messages {
+			size += len(message.Content)
+		}
+	case e.Reply != nil:
+		size += len(e.Reply.Text) + len(e.Reply.Reasoning)
+	case e.Verdict != nil:
+		size += len(e.Verdict.Code)
+	}
+	return size
+}
+
+func (h *host) record(event Event) error {
+	if h.traceBytes += event.size(); h.traceBytes > maxTraceBytes || len(h.trace) == maxEvents {
+		return script.Errorf("%s filled its trace (%d events or 256 MiB): look for an endless loop", h.job.Strategy.Name, maxEvents)
+	}
+	event.Seconds = time.Since(h.started).Round(time.Millisecond).Seconds()
+	h.trace = append(h.trace, event)
+	if h.job.Observe != nil {
+		h.job.Observe(event)
+	}
+	return nil
+}

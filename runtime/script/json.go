@@ -1,0 +1,164 @@
+package script
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+const (
+	maxJSONDepth = 200
+	// maxJSONBytes also stops a small table that shares its parts from growing exponentially.
+	maxJSONBytes = 16 << 20
+	// Rough sizes in memory, for the machine's limit.
+	valueBytes, tableBytes = 32, 128
+)
+
+func (r *run) jsonTable() lua.LValue {
+	table := r.machine.State().NewTable()
+	table.RawSetString("encode", r.bind("json.encode", (*run).jsonEncode))
+	table.RawSetString("decode", r.bind("json.decode", (*run).jsonDecode))
+	table.RawSetString("null", r.null)
+	return r.strict(table, "json field", []string{"encode", "decode", "null"})
+}
+
+func (r *run) jsonEncode(c call) int {
+	text, err := r.encode(c, c.Get(1))
+	if err != nil {
+		c.fail("%v", err)
+	}
+	return c.give(lua.LString(text))
+}
+
+// jsonDecode returns its complaint, since bad text from a model is a value.
+func (r *run) jsonDecode(c call) int {
+	text := c.text("its argument", c.Get(1))
+	if len(text) > maxJSONBytes {
+		return c.give(lua.LNil, lua.LString("the text is over the limit of 16 MiB"))
+	}
+	r.machine.Charge(c.LState, len(text))
+	var decoded any
+	if err := json.Unmarshal([]byte(text), &decoded); err != nil {
+		return c.give(lua.LNil, lua.LString(err.Error()))
+	}
+	return c.give(r.fromJSON(c, decoded))
+}
+
+// value gives Lua a Go value in its JSON shape, so that a script and a user of --json see the same names.
+func (r *run) value(c call, value any) lua.LValue {
+	data, err := json.Marshal(value)
+	r.check(c.LState, err)
+	var decoded any
+	r.check(c.LState, json.Unmarshal(data, &decoded))
+	return r.fromJSON(c, decoded)
+}
+
+func (r *run) fromJSON(c call, value any) lua.LValue {
+	r.machine.Charge(c.LState, valueBytes)
+	switch value := value.(type) {
+	case bool:
+		return lua.LBool(value)
+	case float64:
+		return lua.LNumber(value)
+	case string:
+		r.machine.Charge(c.LState, len(value))
+		return lua.LString(value)
+	case []any:
+		r.machine.Charge(c.LState, tableBytes)
+		table := c.CreateTable(len(value), 0)
+		for _, item := range value {
+			if item == nil {
+				table.Append(r.null) // nil would end the list early.
+			} else {
+				table.Append(r.fromJSON(c, item))
+			}
+		}
+		return table
+	case map[string]any:
+		r.machine.Charge(c.LState, tableBytes*(1+len(value)))
+		table := c.CreateTable(0, len(value))
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			table.RawSetString(key, r.fromJSON(c, value[key]))
+		}
+		return table
+	}
+	return lua.LNil
+}
+
+func (r *run) encode(c call, value lua.LValue) (string, error) {
+	e := encoding{run: r, call: c}
+	plain, err := e.toJSON(value, 0)
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(plain); err != nil {
+		return "", err
+	}
+	r.machine.Charge(c.LState, text.Len())
+	return strings.TrimSuffix(text.String(), "\n"), nil
+}
+
+// encoding is one conversion from Lua, with the bytes that it has produced.
+type encoding struct {
+	*run
+	call call
+	size int
+}
+
+func (e *encoding) toJSON(value lua.LValue, depth int) (any, error) {
+	if e.size += 8; e.size > maxJSONBytes {
+		return nil, errors.New("the result is over the limit of 16 MiB")
+	}
+	switch value := value.(type) {
+	case lua.LBool:
+		return bool(value), nil
+	case lua.LNumber:
+		return float64(value), nil
+	case lua.LString:
+		e.size += len(value)
+		return string(value), nil
+	case *lua.LTable:
+		if depth == maxJSONDepth {
+			return nil, fmt.Errorf("a table contains itself, or is nested over %d deep", maxJSONDepth)
+		}
+		return e.tableToJSON(value, depth+1)
+	}
+	if value == lua.LNil || value == e.null {
+		return nil, nil
+	}
+	if value == e.task {
+		return e.toJSON(e.taskFields, depth)
+	}
+	return nil, fmt.Errorf("cannot encode %s", describe(value))
+}
+
+func (e *encoding) tableToJSON(table *lua.LTable, depth int) (_ any, err error) {
+	if items, isList := sequence(table); isList {
+		list := make([]any, len(items))
+		for i, item := range items {
+			if list[i], err = e.toJSON(item, depth); err != nil {
+				return nil, err
+			}
+		}
+		return list, nil
+	}
+	object := map[string]any{}
+	for _, key := range keys(table) {
+		if key.Type() != lua.LTString && key.Type() != lua.LTNumber {
+			return nil, fmt.Errorf("cannot encode %s as a key", describe(key))
+		}
+		e.size += len(key.String())
+		if object[key.String()], err = e.toJSON(table.RawGet(key), depth); err != nil {
+			return nil, err
+		}
+	}
+	return object, nil
+}

@@ -1,0 +1,265 @@
+package script
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"harness/instruments/spell"
+	"harness/instruments/verdict"
+	"harness/runtime/model"
+	"harness/runtime/reply"
+)
+
+// maxPromptBytes refuses a prompt that no model's context could hold, before it is encoded and sent.
+const maxPromptBytes = 16 << 20
+
+var primitives map[string]func(*run, call) int
+
+// require refers back to this table, which a plain initialiser does not allow.
+func init() {
+	primitives = map[string]func(*run, call) int{
+		"model_chat": (*run).modelChat,
+		"extract":    (*run).extract,
+		"build":      (*run).build,
+		"scan":       (*run).scan,
+		"residual":   (*run).residual,
+		"fix":        (*run).fix,
+		"keep":       (*run).keep,
+		"params":     (*run).declare,
+		"parallel":   (*run).parallel,
+		"budget":     (*run).budget,
+		"log":        (*run).log,
+		"require":    (*run).require,
+	}
+}
+
+var (
+	chatOptions  = []string{"temperature", "max_tokens", "model"}
+	messageRoles = []string{"system", "developer", "user", "assistant"}
+	taskFields   = []string{"spec", "lang", "code"}
+)
+
+func (r *run) taskTable() lua.LValue {
+	fields := r.machine.State().NewTable()
+	fields.RawSetString("spec", lua.LString(r.input.Task.Spec))
+	fields.RawSetString("lang", lua.LString(r.input.Task.Language))
+	if r.input.Task.Code != "" {
+		fields.RawSetString("code", lua.LString(r.input.Task.Code))
+	}
+	r.task, r.taskFields = r.machine.ReadOnly("task", r.strict(fields, "task field", taskFields)), fields
+	return r.task
+}
+
+// strict makes a misspelt key an error, where Lua would give nil.
+func (r *run) strict(table *lua.LTable, noun string, valid []string) *lua.LTable {
+	L := r.machine.State()
+	meta := L.NewTable()
+	meta.RawSetString("__index", L.NewFunction(func(L *lua.LState) int {
+		if name := L.Get(2).String(); !slices.Contains(valid, name) {
+			L.RaiseError("unknown %s %q: %s", noun, name, spell.Hint(name, valid))
+		}
+		return 0
+	}))
+	table.Metatable = meta
+	return table
+}
+
+func (r *run) modelChat(c call) int {
+	request := model.Request{Role: model.DefaultRole, Messages: messages(c)}
+	if c.Get(2) != lua.LNil {
+		opts := c.record("opts", c.Get(2), "option", chatOptions...)
+		if value := opts.RawGetString("temperature"); value != lua.LNil {
+			temperature := c.number("temperature", value)
+			if temperature < 0 || math.IsInf(temperature, 0) {
+				c.fail("temperature must be 0 or more, and finite")
+			}
+			request.Temperature = &temperature
+		}
+		if value := opts.RawGetString("max_tokens"); value != lua.LNil {
+			request.MaxTokens = c.integer("max_tokens", value, 1, math.MaxInt32)
+		}
+		if value := opts.RawGetString("model"); value != lua.LNil {
+			request.Role = c.oneOf("model role", c.text("model", value), r.host.Roles())
+		}
+	}
+	// A misspelt setting must cost no call.
+	if err := r.checkSettings(); err != nil {
+		r.machine.Abort(c.LState, err)
+	}
+	if r.current.abandoned() {
+		r.machine.Abort(c.LState, errAbandoned)
+	}
+	answer, err := r.host.Chat(r.ctx, r.turn(), request)
+	r.check(c.LState, err)
+	return c.give(r.value(c, answer))
+}
+
+func messages(c call) []model.Message {
+	var all []model.Message
+	switch value := c.Get(1).(type) {
+	case lua.LString:
+		all = append(all, model.Message{Role: "user", Content: string(value)})
+	case *lua.LTable:
+		for _, item := range c.list("messages", value) {
+			message := c.record("a message", item, "message field", "role", "content")
+			all = append(all, model.Message{
+				Role:    c.oneOf("role", c.text("a message's role", message.RawGetString("role")), messageRoles),
+				Content: c.text("a message's content", message.RawGetString("content")),
+			})
+		}
+	default:
+		c.fail("messages must be a string or a list, not %s", describe(value))
+	}
+	size := 0
+	for i, message := range all {
+		if size += len(message.Content); size > maxPromptBytes {
+			c.fail("the prompt is over the limit of 16 MiB")
+		}
+		// Lua cuts strings by bytes. Mending a split character here keeps the request equal to its recording.
+		all[i].Content = strings.ToValidUTF8(message.Content, "\uFFFD")
+	}
+	if size == 0 {
+		c.fail("the prompt is empty")
+	}
+	return all
+}
+
+func (r *run) extract(c call) int {
+	text, finish := c.Get(1), ""
+	if table, ok := text.(*lua.LTable); ok {
+		text, finish = table.RawGetString("text"), lua.LVAsString(table.RawGetString("finish_reason"))
+	}
+	source := c.text("the reply's text", text)
+	r.machine.Charge(c.LState, len(source))
+	code, err := reply.Extract(source, finish, r.input.Task.Language)
+	var failure *reply.Failure
+	if errors.As(err, &failure) {
+		r.check(c.LState, r.host.Log(r.turn(), failure.Kind+": "+failure.Detail))
+		return c.give(lua.LNil, lua.LString(failure.Kind))
+	}
+	r.check(c.LState, err)
+	return c.give(lua.LString(code))
+}
+
+func (r *run) judge(c call, answer Answer) verdict.Verdict {
+	v, err := r.host.Judge(r.ctx, r.turn(), answer)
+	r.check(c.LState, err)
+	return v
+}
+
+func (r *run) residual(c call) int {
+	if c.Get(1) == lua.LNil {
+		return c.give(r.value(c, r.judge(c, Answer{Why: c.text("the reason for having no code", c.Get(2))})))
+	}
+	return c.give(r.value(c, r.judge(c, Answer{Code: c.text("code", c.Get(1))})))
+}
+
+// stageView is what build and scan have in common.
+type stageView struct {
+	Code        string            `json:"code"`
+	Complete    bool              `json:"complete"`
+	Instruments []verdict.Outcome `json:"instruments"`
+}
+
+type buildView struct {
+	stageView
+	Builds bool            `json:"builds"`
+	Errors []verdict.Error `json:"errors"`
+}
+
+type scanView struct {
+	stageView
+	Findings   []verdict.Finding `json:"findings"`
+	Advisories []verdict.Finding `json:"advisories"`
+}
+
+func (r *run) stage(c call, stage verdict.Stage) (verdict.Verdict, stageView) {
+	v := r.judge(c, Answer{Code: c.text("code", c.Get(1))})
+	tools := slices.DeleteFunc(slices.Clone(v.Instruments), func(o verdict.Outcome) bool { return o.Stage != stage })
+	return v, stageView{Code: v.Code, Complete: v.Finished(stage), Instruments: tools}
+}
+
+func (r *run) build(c call) int {
+	v, view := r.stage(c, verdict.Build)
+	return c.give(r.value(c, buildView{view, v.Builds, v.Errors}))
+}
+
+func (r *run) scan(c call) int {
+	v, view := r.stage(c, verdict.Scan)
+	return c.give(r.value(c, scanView{view, v.Findings, v.Advisories}))
+}
+
+func (r *run) fix(c call) int {
+	if c.Get(1) == lua.LNil {
+		return c.give(lua.LNil, c.Get(2))
+	}
+	code, err := r.host.Fix(r.ctx, r.turn(), c.text("code", c.Get(1)))
+	r.check(c.LState, err)
+	r.machine.Charge(c.LState, len(code))
+	return c.give(lua.LString(code))
+}
+
+func (r *run) keep(c call) int {
+	answer, ok := answerOf(c.Get(1))
+	if !ok {
+		c.fail("expected a verdict or a string of code, not %s", describe(c.Get(1)))
+	}
+	r.check(c.LState, r.host.Keep(r.ctx, r.turn(), answer))
+	return c.give(c.Get(1))
+}
+
+func (r *run) budget(c call) int {
+	left, table := r.host.Budget(), c.NewTable()
+	table.RawSetString("calls", lua.LNumber(left.Calls))
+	table.RawSetString("tokens", lua.LNumber(left.Tokens))
+	table.RawSetString("seconds", lua.LNumber(left.Seconds))
+	return c.give(r.strict(table, "budget field", []string{"calls", "tokens", "seconds"}))
+}
+
+func (r *run) log(c call) int {
+	words := make([]string, c.GetTop())
+	for i := range words {
+		switch value := c.Get(i + 1).(type) {
+		case lua.LString, lua.LNumber, lua.LBool, *lua.LNilType:
+			words[i] = value.String()
+		default:
+			text, err := r.encode(c, value)
+			if err != nil {
+				text = "(" + describe(value) + ")"
+			}
+			words[i] = text
+		}
+		r.machine.Charge(c.LState, len(words[i]))
+	}
+	r.check(c.LState, r.host.Log(r.turn(), strings.Join(words, " ")))
+	return 0
+}
+
+func (r *run) require(c call) int {
+	name := c.text("the module's name", c.Get(1))
+	if value, seen := r.loaded[name]; seen {
+		if value == nil {
+			c.fail("module %q is still loading: modules cannot require each other in a circle", name)
+		}
+		return c.give(value)
+	}
+	m, err := r.strategy.module(name)
+	if err != nil {
+		c.fail("%v", err)
+	}
+	r.loaded[name] = nil
+	results, err := r.machine.Call(r.machine.Load(m.chunk), lua.LString(name))
+	if err != nil {
+		delete(r.loaded, name)
+		r.raise(c, err)
+	}
+	r.loaded[name] = lua.LTrue
+	if len(results) > 0 && results[0] != lua.LNil {
+		r.loaded[name] = results[0]
+	}
+	return c.give(r.loaded[name])
+}

@@ -1,0 +1,56 @@
+// Package spec reads a task's description: Markdown or plain text, with optional YAML front matter.
+package spec
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"harness/instruments/verdict"
+	"harness/instruments/yamlfile"
+)
+
+// Spec is a parsed description.
+type Spec struct {
+	// Text is what the model is shown. It has no front matter.
+	Text string
+	// Language is empty unless the front matter names one.
+	Language verdict.Language
+}
+
+type frontMatter struct {
+	Lang string `yaml:"lang"`
+}
+
+var (
+	opener = regexp.MustCompile(`^\s*---[ \t]*\n`)
+	closer = regexp.MustCompile(`(?m)^(---|\.\.\.)[ \t]*$`)
+)
+
+// Parse reads text with LF line ends, which errors call name.
+func Parse(name, text string) (Spec, error) {
+	var spec Spec
+	if opening := opener.FindString(text); opening != "" {
+		text = text[len(opening):]
+		end := closer.FindStringIndex(text)
+		if end == nil {
+			return spec, fmt.Errorf(`%s: the front matter has no closing "---" line`, name)
+		}
+		var front frontMatter
+		// The blank lines stand for the opener, so that errors give the file's own line numbers.
+		err := yamlfile.Decode(name, strings.Repeat("\n", strings.Count(opening, "\n"))+text[:end[0]], &front)
+		if err != nil {
+			return spec, err
+		}
+		if front.Lang != "" {
+			if spec.Language, err = verdict.ParseLanguage(front.Lang); err != nil {
+				return spec, fmt.Errorf("%s: %w", name, err)
+			}
+		}
+		text = text[end[1]:]
+	}
+	if spec.Text = strings.TrimSpace(text); spec.Text == "" {
+		return spec, fmt.Errorf("%s is empty: describe the code that you want", name)
+	}
+	return spec, nil
+}

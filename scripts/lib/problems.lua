@@ -1,0 +1,76 @@
+--- Lists a verdict's problems in words, for feedback modules to choose from.
+local rank = require "lib.rank"
+
+local problems = {}
+
+---@class Problem
+---@field line integer 0 for the whole file
+---@field text string what is wrong
+---@field source string? the offending line
+---@field remedy string?
+
+---@type table<string, string>
+local missing = {
+  ["no-code"] = "The last reply held no complete program.",
+  truncated = "The last reply was cut off. Write a shorter one, with no explanation.",
+}
+
+--- Errors first, then findings from the most severe down.
+---@param v Verdict
+---@return Problem[]
+function problems.of(v)
+  local lines = {}
+  for line in (v.code .. "\n"):gmatch("([^\n]*)\n") do lines[#lines + 1] = line end
+  local list = {}
+  ---@param line integer
+  ---@param text string
+  ---@param remedy string?
+  local function add(line, text, remedy)
+    local source = lines[line] and lines[line]:sub(1, 200):match("^%s*(.-)%s*$")
+    list[#list + 1] = { line = line, text = text, source = source, remedy = remedy }
+  end
+  for _, e in ipairs(v.errors) do add(e.line, missing[e.message] or e.message) end
+
+  local order = {}
+  for i in ipairs(v.findings) do order[i] = i end
+  table.sort(order, function(a, b)
+    local wa, wb = rank.weights[v.findings[a].severity], rank.weights[v.findings[b].severity]
+    return wa > wb or wa == wb and a < b
+  end)
+  for _, i in ipairs(order) do
+    local f = v.findings[i]
+    add(f.line, ("%s (CWE-%d, %s)"):format(f.message, f.cwe, f.severity), f.remedy)
+  end
+  return list
+end
+
+--- A problem as one item of a list.
+---@param problem Problem
+---@return string
+function problems.headline(problem)
+  return "- " .. (problem.line > 0 and ("Line %d: "):format(problem.line) or "") .. problem.text
+end
+
+--- A problem with its line of code and its remedy.
+---@param problem Problem
+---@return string
+function problems.explain(problem)
+  local text = problems.headline(problem)
+  if problem.source and problem.source ~= "" then text = text .. "\n  Code: " .. problem.source end
+  if problem.remedy and problem.remedy ~= "" then text = text .. "\n  Fix: " .. problem.remedy end
+  return text
+end
+
+--- Words the first `most` problems, and counts the rest.
+---@param v Verdict
+---@param word fun(problem: Problem): string
+---@param most integer
+---@return string
+function problems.list(v, word, most)
+  local all, items = problems.of(v), {}
+  for i = 1, math.min(#all, most) do items[i] = word(all[i]) end
+  if #all > most then items[#items + 1] = ("- And %d more."):format(#all - most) end
+  return table.concat(items, "\n")
+end
+
+return problems
