@@ -1,6 +1,7 @@
 """Tells a fixed program with arguments, which is safe, from a command that input controls."""
 
 import ast
+import itertools
 import re
 
 from source import keyword, string
@@ -61,7 +62,7 @@ def _join(heads: list[Words], tails: list[Words]) -> list[Words]:
     return heads
 
 
-def _forms(node: ast.expr, values: Values, steps: int) -> list[Words]:  # noqa: PLR0911 - one return for each form
+def _forms(node: ast.expr, values: Values, steps: int) -> list[Words]:
     """Gives each command line that a list may hold."""
     if steps == 0:
         return [[None]]
@@ -135,7 +136,7 @@ def _judge(words: Words, *, fed: bool) -> str:
 def _passes_code(words: Words) -> bool:
     """Finds "sh ... -c INPUT" anywhere, as in "docker exec box sh -c INPUT"."""
     interpreter = expects_code = False
-    for word in words:
+    for before, word in itertools.pairwise(["", *words]):
         if word is None:
             if expects_code:
                 return True
@@ -143,5 +144,7 @@ def _passes_code(words: Words) -> bool:
             expects_code |= interpreter and bool(CODE_FLAG.fullmatch(word))
         else:
             expects_code = False
-            interpreter |= bool(INTERPRETER.fullmatch(_program(word)))
+            # After a script or module, as opposed to an option's value, options are no longer the interpreter's.
+            option_value = before != "-m" and (before or "").startswith("-")
+            interpreter = (interpreter and option_value) or bool(INTERPRETER.fullmatch(_program(word)))
     return False

@@ -80,7 +80,8 @@ def _grade(body: list[ast.stmt]) -> str:
             return "stub"
         if isinstance(statement, ast.Return):
             value = statement.value
-            if not value or dotted(value) == "NotImplemented" or getattr(value, "value", 0) in (None, ...):
+            nothing = isinstance(value, ast.Constant) and value.value in (None, ...)
+            if not value or nothing or dotted(value) == "NotImplemented":
                 return grade
             return "constant" if _fixed(value) else "working"
         if _prints_fixed(statement):
@@ -117,9 +118,12 @@ def _fails(statement: ast.stmt) -> bool:
 
 def _does_something(statement: ast.stmt, own: set[str]) -> bool:
     """Says whether top-level code works, beyond declaring names and starting the file's own functions."""
-    if isinstance(statement, ast.If):
-        return not _starts_own(statement.test, own) and any(isinstance(n, ast.Call) for n in ast.walk(statement.test))
-    if isinstance(statement, Function | ast.ClassDef | ast.Try | ast.TryStar | ast.Assign | ast.AnnAssign):
+    if isinstance(statement, ast.If | ast.Assign | ast.AnnAssign):
+        value = statement.test if isinstance(statement, ast.If) else statement.value
+        if value is None or isinstance(value, ast.Lambda) or _starts_own(value, own):
+            return False
+        return any(isinstance(node, ast.Call) for node in ast.walk(value))
+    if isinstance(statement, Function | ast.ClassDef | ast.Try | ast.TryStar):
         return False
     if isinstance(statement, ast.Expr) and _starts_own(statement.value, own):
         return False

@@ -42,7 +42,7 @@ class Tool(Generic[Engine]):
         self.missing = ""
         try:
             self.engine = load()
-        except Exception as error:  # noqa: BLE001 - a damaged install can raise anything
+        except Exception as error:
             self.missing = f'{name} does not load ({error}): run "harness doctor --install"'
 
     def outcome(self, status: str, reason: str = "") -> Record:
@@ -55,7 +55,7 @@ class Tool(Generic[Engine]):
         """Gives the tool's outcome and what it saw."""
         try:
             results = self.engine.check(source) if self.engine else []
-        except Exception as error:  # noqa: BLE001 - any crash must become an outcome
+        except Exception as error:
             return self.outcome("failed", f"{self.name} failed with {describe(error)}"), []
         return self.outcome("completed"), [{**result, "instrument": self.name} for result in results]
 

@@ -11,15 +11,17 @@ from source import Source, dotted
 
 # pyflakes takes several frames for each level of a tree, and a long elif chain is a deep tree.
 DEEP_STACK = 20_000
+# An ordinary run has these, and a worker, which starts without the site module, does not.
+SITE_BUILTINS = ("copyright", "credits", "exit", "help", "license", "quit")
 
 
-def _checker(base: Any) -> Any:  # noqa: ANN401 - pyflakes is loaded at run time
+def _checker(base: Any) -> Any:
     class Checker(base):  # type: ignore[misc]
         def report(self, kind: type, *details: object) -> None:
             if kind.__name__ in {"UndefinedName", "UndefinedLocal"} and not self._in_postponed_annotation:
                 super().report(kind, *details)
 
-        def IMPORTFROM(self, node: ast.ImportFrom) -> None:  # noqa: N802 - named by pyflakes
+        def IMPORTFROM(self, node: ast.ImportFrom) -> None:
             # After a star import pyflakes calls every name doubtful. Names.undefined resolves it instead.
             if node.names[0].name != "*":
                 super().IMPORTFROM(node)
@@ -47,7 +49,7 @@ class Names:
         limit = sys.getrecursionlimit()
         sys.setrecursionlimit(DEEP_STACK)
         try:
-            messages = self.checker(source.tree, withDoctest=False).messages
+            messages = self.checker(source.tree, builtins=SITE_BUILTINS, withDoctest=False).messages
         finally:
             sys.setrecursionlimit(limit)
         if not messages:

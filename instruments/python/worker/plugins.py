@@ -51,7 +51,7 @@ class Plugins:
             self.checks.setdefault(kind, []).append(("B001", blacklist))
         self.checks["Call"].append(("B305", self._ecb_mode))
 
-    def _add_plugin(self, plugin: Any) -> None:  # noqa: ANN401 - bandit is loaded at run time
+    def _add_plugin(self, plugin: Any) -> None:
         marks, check = vars(plugin), plugin
         if section := marks.get("_takes_config"):
             config = sys.modules[plugin.__module__].gen_config(section)
@@ -62,7 +62,7 @@ class Plugins:
         for kind in ["Query"] if marks["_test_id"] == "B608" else marks["_checks"]:
             self.checks.setdefault(kind, []).append((marks["_test_id"], check))
 
-    def _ecb_mode(self, context: Any) -> object:  # noqa: ANN401 - bandit is loaded at run time
+    def _ecb_mode(self, context: Any) -> object:
         """Covers what bandit leaves to B413, which never blocks."""
         if context.call_function_name_qual.startswith(("Crypto.Cipher.", "Cryptodome.Cipher.")) and (
             "MODE_ECB" in [*context.call_args, *context.call_keywords.values()]
@@ -71,7 +71,7 @@ class Plugins:
         return None
 
 
-def _context(base: Any) -> Any:  # noqa: ANN401 - bandit is loaded at run time
+def _context(base: Any) -> Any:
     class Context(base):  # type: ignore[misc]
         """Bandit's view of a node, with answers worked out once and in linear time."""
 

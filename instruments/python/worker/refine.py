@@ -10,7 +10,7 @@ from source import Source, keyword, string
 from values import Values
 
 FIXED_HOST = re.compile(r"https?://[^/?#\\]+[/?]")
-SECRET = "Possible hardcoded password."  # noqa: S105 - a message
+SECRET = "Possible hardcoded password."
 
 # Bandit's wording is replaced where it quotes the code, suggests silencing the rule, or misses the point.
 MESSAGES = {

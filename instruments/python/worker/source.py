@@ -5,6 +5,9 @@ import io
 import tokenize
 from dataclasses import dataclass
 
+# The parser reuses one object for each operator and context, so these have no one parent.
+SHARED_NODES = {"ctx", "op", "ops"}
+
 
 @dataclass(frozen=True)
 class Source:
@@ -57,7 +60,7 @@ def parse(data: bytes) -> Source:
         for field in node._fields:
             value = getattr(node, field, None)
             for child in value if isinstance(value, list) else (value,):
-                if isinstance(child, ast.AST) and field != "ctx":
+                if isinstance(child, ast.AST) and field not in SHARED_NODES:
                     parents[child] = node
                     nodes.append(child)
     return Source(text, tree, nodes, parents)

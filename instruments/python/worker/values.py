@@ -84,7 +84,8 @@ class Values:
         elif isinstance(parent, ast.Assign | ast.AnnAssign | ast.NamedExpr):
             variable.shared = True
         elif isinstance(call := above if isinstance(parent, ast.keyword) else parent, ast.Call):
-            variable.shared |= dotted(call.func).rpartition(".")[2] in self.functions
+            path = dotted(call.func).split(".")
+            variable.shared |= path[-1] in self.functions and path[0] not in self.imports.meanings
 
     def variable(self, node: ast.Name) -> Variable:
         """Finds the variable that a name means."""
@@ -157,7 +158,7 @@ class Values:
         return text
 
 
-def _ingredients(node: ast.expr) -> list[ast.expr] | None:  # noqa: PLR0911 - one return for each form
+def _ingredients(node: ast.expr) -> list[ast.expr] | None:
     """Gives the expressions whose text can end up in a value, or None if that is not known."""
     match node:
         case ast.BinOp(left, ast.Mult(), right):
