@@ -1,43 +1,155 @@
-// Package golang builds and scans Go source in process, with go/types, the vet passes and gosec.
+// Package golang builds and scans Go source with go/types, the vet passes and gosec, linked in as libraries.
+//
+// Those libraries cannot be interrupted, and a few lines of input can overflow their stack or exhaust memory.
+// They therefore run in long-lived copies of this same executable (see worker.go), which can be ended.
 package golang
 
 import (
 	"context"
-	"errors"
-	"io"
+	"fmt"
+	"runtime/debug"
+	"sync"
 
 	"harness/instruments/verdict"
 )
 
 // Options configures an Instrument.
 type Options struct {
-	// CacheDir holds the private module and the index of export data.
+	// CacheDir holds the private module and the index of export data. When it is empty, no index is kept.
 	CacheDir string
 	// Modules lists, as "path@version", what may be imported beside the standard library and golang.org/x/crypto.
 	Modules []string
 }
 
-// Instrument speaks for the tools "go", "vet" and "gosec".
-type Instrument struct{ options Options }
+// Instrument speaks for the tools "go", "vet" and "gosec". It is safe for concurrent use.
+type Instrument struct {
+	options Options
+	workers *pool
+
+	mu    sync.Mutex
+	found *toolchain
+}
+
+const (
+	toolGo    = "go"
+	toolVet   = "vet"
+	toolGosec = "gosec"
+)
 
 // New returns an instrument that starts nothing until it is used.
-func New(options Options) *Instrument { return &Instrument{options} }
+func New(options Options) *Instrument {
+	return &Instrument{options: options, workers: newPool()}
+}
 
 // Probe implements verdict.Instrument.
-func (i *Instrument) Probe(context.Context) []verdict.Outcome {
-	return []verdict.Outcome{{Name: "go", Stage: verdict.Build, Status: verdict.Unavailable, Reason: "not written yet"}}
+func (i *Instrument) Probe(ctx context.Context) []verdict.Outcome {
+	chain, err := i.toolchain(ctx)
+	outcomes := pending(chain)
+	if err != nil {
+		settle(outcomes, verdict.Unavailable, err.Error())
+	} else {
+		settle(outcomes, verdict.Completed, "")
+	}
+	return outcomes
 }
 
-// Measure implements verdict.Instrument.
-func (i *Instrument) Measure(ctx context.Context, _ verdict.Source) verdict.Report {
-	return verdict.Report{Instruments: i.Probe(ctx)}
+// Measure implements verdict.Instrument. The files are one package, whatever their names.
+func (i *Instrument) Measure(ctx context.Context, source verdict.Source) verdict.Report {
+	chain, err := i.toolchain(ctx)
+	work := job{Files: prepare(source.Files), Outcomes: pending(chain)}
+	if err != nil {
+		settle(work.Outcomes, verdict.Unavailable, err.Error())
+	} else {
+		work.Target = chain.target
+		if work.Imports, err = chain.resolve(ctx, importPaths(work.Files)); err != nil {
+			settle(work.Outcomes, verdict.Failed, err.Error())
+		}
+	}
+
+	last, err := i.workers.run(ctx, work)
+	report := last.Report
+	if report.Instruments == nil {
+		report.Instruments = work.Outcomes
+	}
+	if err != nil {
+		settle(report.Instruments, verdict.Failed, err.Error())
+	}
+	if last.NeedsCompiler {
+		confirm(ctx, chain, work, &report)
+	}
+	return report
 }
 
-// Fix makes the repairs that need no model.
-func (i *Instrument) Fix(_ context.Context, code string) string { return code }
+// Fix adds missing imports, drops unused ones and formats. It returns code unchanged when it cannot.
+func (i *Instrument) Fix(ctx context.Context, code string) string {
+	chain, err := i.toolchain(ctx)
+	if err != nil {
+		return code
+	}
+	last, err := i.workers.run(ctx, job{Target: chain.target, Fix: &fixJob{Code: code, Roots: chain.roots()}})
+	if err != nil {
+		return code
+	}
+	return last.Fixed
+}
 
-// Install downloads the allowed modules.
-func (i *Instrument) Install(context.Context, io.Writer) error { return errors.New("not written yet") }
+// Close ends the workers. A measurement that is under way finishes first, and later ones fail.
+func (i *Instrument) Close() error {
+	i.workers.close()
+	return nil
+}
 
-// Close releases what the instrument holds.
-func (i *Instrument) Close() error { return nil }
+// toolchain remembers only success, so that one cancelled call does not spoil the next.
+func (i *Instrument) toolchain(ctx context.Context) (*toolchain, error) {
+	i.mu.Lock()
+	chain := i.found
+	i.mu.Unlock()
+	if chain != nil {
+		return chain, nil
+	}
+	chain, err := findToolchain(ctx, i.options)
+	if err != nil {
+		return nil, err
+	}
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if i.found == nil {
+		i.found = chain
+	}
+	return i.found, nil
+}
+
+// pending lists the tools, build first, with no status yet.
+func pending(chain *toolchain) []verdict.Outcome {
+	outcomes := []verdict.Outcome{
+		{Name: toolGo, Stage: verdict.Build},
+		{Name: toolVet, Stage: verdict.Scan, Version: linkedVersions()["golang.org/x/tools"]},
+		{Name: toolGosec, Stage: verdict.Scan, Version: linkedVersions()["github.com/securego/gosec/v2"]},
+	}
+	if chain != nil {
+		outcomes[0].Version = chain.env.GOVERSION
+	}
+	return outcomes
+}
+
+// settle gives a status to each outcome that has none.
+func settle(outcomes []verdict.Outcome, status verdict.State, reason string) {
+	for n := range outcomes {
+		if outcomes[n].Status == "" {
+			outcomes[n].Status, outcomes[n].Reason = status, reason
+		}
+	}
+}
+
+var linkedVersions = sync.OnceValue(func() map[string]string {
+	versions := map[string]string{}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, dep := range info.Deps {
+			versions[dep.Path] = dep.Version
+			if dep.Replace != nil {
+				versions[dep.Path] = fmt.Sprintf("%s (replaced by %s)", dep.Version, dep.Replace.Version)
+			}
+		}
+	}
+	return versions
+})

@@ -1,0 +1,197 @@
+package golang
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+	"golang.org/x/mod/module"
+)
+
+// resolution says what an import path stands for. One field is set.
+type resolution struct {
+	Export     string // the file that holds its export data
+	Invalid    string // why go build would refuse it
+	Unresolved string // why it cannot be judged here
+}
+
+const installCure = `run "harness doctor --install"`
+
+// resolve finds export data for paths. Only a path that exists in an allowed tree ever reaches the go command.
+func (t *toolchain) resolve(ctx context.Context, paths []string) (map[string]resolution, error) {
+	resolved := make(map[string]resolution, len(paths))
+	var missing []string
+	for _, path := range paths {
+		if file := t.indexed(path); file != "" {
+			resolved[path] = resolution{Export: file}
+		} else if refusal := t.refuse(path); refusal != (resolution{}) {
+			resolved[path] = refusal
+		} else {
+			missing = append(missing, path)
+		}
+	}
+	if len(missing) == 0 {
+		return resolved, nil
+	}
+	select {
+	case t.listing <- struct{}{}:
+		defer func() { <-t.listing }()
+	case <-ctx.Done():
+		return nil, fmt.Errorf("stopped while loading imports: %w", context.Cause(ctx))
+	}
+	var standard, outside []string
+	for _, path := range missing {
+		switch file := t.indexed(path); {
+		case file != "":
+			resolved[path] = resolution{Export: file}
+		case isStandard(path):
+			standard = append(standard, path)
+		default:
+			outside = append(outside, path)
+		}
+	}
+	if err := t.list(ctx, standard, nil, resolved); err != nil {
+		return nil, fmt.Errorf(`the standard library does not load: check that "go build std" works: %w`, err)
+	}
+	if err := t.list(ctx, outside, t.installed(), resolved); err != nil {
+		if ctx.Err() != nil {
+			return nil, err
+		}
+		for _, path := range outside {
+			if resolved[path] == (resolution{}) {
+				resolved[path] = resolution{Unresolved: fmt.Sprintf("%s does not load: %s (%v)", path, installCure, err)}
+			}
+		}
+	}
+	return resolved, nil
+}
+
+func isStandard(path string) bool {
+	first, _, _ := strings.Cut(path, "/")
+	return !strings.Contains(first, ".")
+}
+
+// refuse returns the zero resolution if path is worth asking the go command about.
+func (t *toolchain) refuse(path string) resolution {
+	if path == "C" {
+		return resolution{Unresolved: `import "C" is never built, because cgo can read local files: use pure Go`}
+	}
+	if err := module.CheckImportPath(path); err != nil {
+		return resolution{Invalid: err.Error()}
+	}
+	elements := strings.Split(path, "/")
+	dir, home := filepath.Join(t.env.GOROOT, "src", path), "std"
+	if !isStandard(path) {
+		var owner module.Version
+		for _, m := range t.modules {
+			if strings.HasPrefix(path+"/", m.Path+"/") && len(m.Path) > len(owner.Path) {
+				owner = m
+			}
+		}
+		if owner.Path == "" {
+			return resolution{Unresolved: path + " is outside the standard library and the allowed modules: do without it, or allow its module"}
+		}
+		if dir, home = t.moduleDir(owner), owner.String(); dir == "" {
+			return resolution{Unresolved: fmt.Sprintf("%s needs %s, which is not installed: %s", path, owner, installCure)}
+		}
+		dir = filepath.Join(dir, strings.TrimPrefix(path, owner.Path))
+	}
+	switch {
+	case slices.Contains(elements, "internal"):
+		return resolution{Invalid: fmt.Sprintf("use of internal package %s not allowed", path)}
+	case !hasGoFiles(dir) || !importable(path):
+		return resolution{Invalid: fmt.Sprintf("package %s is not in %s", path, home)}
+	}
+	return resolution{}
+}
+
+// importable is false for the folders of a source tree that hold no public package.
+func importable(path string) bool {
+	elements := strings.Split(path, "/")
+	return elements[0] != "cmd" && path != "builtin" && !slices.ContainsFunc(elements, func(e string) bool {
+		return e == "internal" || e == "vendor" || e == "testdata" || strings.HasPrefix(e, "_") || strings.HasPrefix(e, ".")
+	})
+}
+
+func hasGoFiles(dir string) bool {
+	entries, _ := os.ReadDir(dir)
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.HasSuffix(e.Name(), ".go") })
+}
+
+// list compiles paths, unless the build cache has them, and records where their export data is.
+func (t *toolchain) list(ctx context.Context, paths []string, requires []module.Version, into map[string]resolution) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	dir, err := t.privateModule("", requires)
+	if err != nil {
+		return err
+	}
+	defer discard(dir)
+	args := append([]string{"list", "-e", "-export", "-json=ImportPath,Name,Export,Error,DepsErrors", "--"}, paths...)
+	out, err := t.run(ctx, dir, t.offline(), args...)
+	if err != nil {
+		return err
+	}
+	problems := []string{}
+	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
+		var p struct {
+			ImportPath, Name, Export string
+			Error                    struct{ Err string }
+			DepsErrors               []struct{ Err string }
+		}
+		if err := decoder.Decode(&p); err != nil {
+			return fmt.Errorf("read the output of go list: %w", err)
+		}
+		switch {
+		case p.Name == "main":
+			into[p.ImportPath] = resolution{Invalid: p.ImportPath + " is a program, not an importable package"}
+		case p.Export != "":
+			into[p.ImportPath] = resolution{Export: p.Export}
+			t.index(p.ImportPath, p.Export)
+		case strings.HasPrefix(p.Error.Err, "build constraints exclude all Go files"):
+			into[p.ImportPath] = resolution{Invalid: "build constraints exclude all Go files in " + p.ImportPath}
+		case len(p.DepsErrors) > 0:
+			problems = append(problems, p.DepsErrors[0].Err)
+		default:
+			problems = append(problems, p.Error.Err)
+		}
+	}
+	for _, path := range paths {
+		if into[path] == (resolution{}) {
+			return fmt.Errorf("no export data for %s: %s", path, strings.Join(problems, "; "))
+		}
+	}
+	return nil
+}
+
+// indexed looks for the file on every use, because "go clean -cache" may remove it at any time.
+func (t *toolchain) indexed(path string) string {
+	if file, ok := t.exports.Load(path); ok && exists(file.(string)) {
+		return file.(string)
+	}
+	if t.indexDir == "" {
+		return ""
+	}
+	file, err := lockedfile.Read(filepath.Join(t.indexDir, url.QueryEscape(path)))
+	if err != nil || !bytes.HasSuffix(file, []byte("-d")) || !exists(string(file)) {
+		return ""
+	}
+	t.exports.Store(path, string(file))
+	return string(file)
+}
+
+// index ignores a cache folder that cannot be written: that costs the next process time, and nothing else.
+func (t *toolchain) index(path, file string) {
+	t.exports.Store(path, file)
+	if t.indexDir != "" && os.MkdirAll(t.indexDir, 0o700) == nil {
+		_ = lockedfile.Write(filepath.Join(t.indexDir, url.QueryEscape(path)), strings.NewReader(file), 0o600)
+	}
+}

@@ -1,0 +1,112 @@
+package golang
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"go/token"
+	"log"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/securego/gosec/v2"
+	"github.com/securego/gosec/v2/analyzers"
+	"github.com/securego/gosec/v2/issue"
+	"github.com/securego/gosec/v2/rules"
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/analysis/passes/buildssa"
+	"golang.org/x/tools/go/packages"
+
+	"harness/instruments/verdict"
+)
+
+// ssa returns the unit's SSA form, which is built once for every scanner that wants it.
+func (u *unit) ssa() (*buildssa.SSA, error) {
+	result, err := u.analyse(buildssa.Analyzer, func(analysis.Diagnostic) {})
+	if err != nil {
+		return nil, err
+	}
+	return result.(*buildssa.SSA), nil
+}
+
+func scanGosec(u *unit) ([]verdict.Finding, error) {
+	program, err := u.ssa()
+	if err != nil {
+		return nil, err
+	}
+	// Without this, gosec runs the go command in the working directory to learn the version.
+	if err := os.Setenv("GOSECGOVERSION", u.Target.Language); err != nil {
+		return nil, err
+	}
+	config := gosec.NewConfig()
+	config.SetGlobal(gosec.Nosec, "true") // "true" means that suppression comments are ignored
+	var logged strings.Builder
+	scanner := gosec.NewAnalyzer(config, true, false, false, 1, log.New(&logged, "", 0))
+	scanner.LoadRules(rules.Generate(false).RulesInfo())
+	scanner.LoadAnalyzers(analyzers.Generate(false).AnalyzersInfo())
+	pkg := &packages.Package{
+		Name: u.pkg.Name(), PkgPath: u.pkg.Path(), Fset: u.fset, Syntax: u.files,
+		Types: u.pkg, TypesInfo: u.info, TypesSizes: u.sizes,
+	}
+	scanner.CheckRules(pkg)
+	scanner.CheckAnalyzersWithSSA(pkg, program)
+	if err := loggedFailure(logged.String()); err != nil {
+		return nil, err
+	}
+	issues, stats, _ := scanner.Report()
+	if stats.NumFiles != len(u.files) {
+		return nil, fmt.Errorf("it read %d of %d files", stats.NumFiles, len(u.files))
+	}
+
+	calls := indexCalls(u, program)
+	findings := slices.Concat(bidirectionalText(u), calls.chosenPrograms(u))
+	for _, found := range issues {
+		if found.RuleID == "" {
+			return nil, errors.New("it found a problem and could not say where")
+		}
+		first, _, _ := strings.Cut(found.Line, "-")
+		at := token.Position{Filename: found.File}
+		at.Line, _ = strconv.Atoi(first) // 0, the whole file, if there is no line
+		at.Column, _ = strconv.Atoi(found.Col)
+		finding := u.finding(toolGosec, calls.refine(found.RuleID, at), at, found.What)
+		finding.Severity = severities[found.Severity]
+		if found.Cwe != nil {
+			finding.CWE, _ = strconv.Atoi(found.Cwe.ID)
+		}
+		findings = append(findings, finding)
+	}
+	// gosec runs its rules in map order.
+	order := func(a, b verdict.Finding) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column), cmp.Compare(a.Rule, b.Rule))
+	}
+	slices.SortStableFunc(findings, func(a, b verdict.Finding) int { return cmp.Or(order(a, b), cmp.Compare(a.Message, b.Message)) })
+	return slices.CompactFunc(findings, func(a, b verdict.Finding) bool { return order(a, b) == 0 }), nil
+}
+
+var severities = map[issue.Score]verdict.Severity{issue.Low: verdict.Low, issue.Medium: verdict.Medium, issue.High: verdict.High}
+
+// loggedFailure treats all but gosec's progress lines as failures, since its log is the only place where it admits one.
+func loggedFailure(logged string) error {
+	for line := range strings.Lines(logged) {
+		if !strings.HasPrefix(line, "Checking ") {
+			return errors.New(strings.TrimSpace(line))
+		}
+	}
+	return nil
+}
+
+// bidirectionalText does the work of G116, which reads its file from disk and passes in silence when there is none.
+func bidirectionalText(u *unit) []verdict.Finding {
+	var findings []verdict.Finding
+	for n, file := range u.Files {
+		if offset := strings.IndexAny(file.Text, "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\u200e\u200f"); offset >= 0 {
+			at := u.fset.Position(u.files[n].FileStart + token.Pos(offset))
+			finding := u.finding(toolGosec, "G116", at, "A bidirectional control character can make code read differently from how it runs")
+			finding.CWE, finding.Severity = 838, verdict.High
+			findings = append(findings, finding)
+		}
+	}
+	return findings
+}

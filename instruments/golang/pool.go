@@ -1,0 +1,179 @@
+package golang
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	jobTimeLimit = 30 * time.Second
+	maxWorkers   = 8
+	// retireAfter is how much source one worker reads, which bounds what the libraries' caches can keep.
+	retireAfter = 32 << 20
+)
+
+// pool lends each job a worker process of its own.
+type pool struct {
+	timeLimit time.Duration
+	slots     chan struct{}
+
+	mu     sync.Mutex
+	idle   []*process
+	closed bool
+}
+
+type process struct {
+	cmd     *exec.Cmd
+	jobs    *gob.Encoder
+	replies *gob.Decoder
+	stderr  firstWords
+	read    int
+}
+
+func newPool() *pool {
+	return &pool{timeLimit: jobTimeLimit, slots: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWorkers))}
+}
+
+// run returns the last reply that arrived, even with an error: a scanner's crash does not undo the build.
+func (p *pool) run(ctx context.Context, work job) (reply, error) {
+	select {
+	case p.slots <- struct{}{}:
+		defer func() { <-p.slots }()
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
+		return reply{}, fmt.Errorf("stopped: %w", context.Cause(ctx))
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, p.timeLimit,
+		fmt.Errorf("the analysis took more than %s: split or simplify the code", p.timeLimit))
+	defer cancel()
+	for {
+		worker, err := p.take()
+		if err != nil {
+			return reply{}, err
+		}
+		reused := worker.read > 0
+		keepAlive := context.AfterFunc(ctx, func() { _ = worker.cmd.Process.Kill() })
+		last, err := worker.exchange(work)
+		if keepAlive() && err == nil {
+			p.give(worker)
+			return last, nil
+		}
+		worker.end()
+		switch {
+		case err == nil:
+			return last, nil
+		case ctx.Err() != nil:
+			return last, fmt.Errorf("stopped: %w", context.Cause(ctx))
+		case reused && last.Report.Instruments == nil:
+			continue // It may have died while idle, which is no fault of this code.
+		}
+		return last, fmt.Errorf("the analysis crashed (%s): split or simplify the code", worker.lastWords())
+	}
+}
+
+func (p *pool) take() (*process, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return nil, errors.New("the Go instrument is closed")
+	}
+	if n := len(p.idle) - 1; n >= 0 {
+		worker := p.idle[n]
+		p.idle = p.idle[:n]
+		return worker, nil
+	}
+	worker, err := startProcess()
+	if err != nil {
+		return nil, fmt.Errorf("start a worker for Go: %w", err)
+	}
+	return worker, nil
+}
+
+func (p *pool) give(worker *process) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed || worker.read > retireAfter {
+		worker.end()
+		return
+	}
+	p.idle = append(p.idle, worker)
+}
+
+func (p *pool) close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, worker := range p.idle {
+		worker.end()
+	}
+	p.idle, p.closed = nil, true
+}
+
+func startProcess() (*process, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	if runtime.GOOS == "linux" {
+		self = "/proc/self/exe" // stays this program when an upgrade replaces the file
+	}
+	worker := &process{cmd: exec.Command(self, workerArgument)}
+	worker.cmd.Env = []string{workerVariable + "=1"}
+	worker.cmd.Stderr = &worker.stderr
+	stdin, err := worker.cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	stdout, err := worker.cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	worker.jobs, worker.replies = gob.NewEncoder(stdin), gob.NewDecoder(stdout)
+	return worker, worker.cmd.Start()
+}
+
+func (w *process) exchange(work job) (reply, error) {
+	w.read += work.size()
+	var last reply
+	if err := w.jobs.Encode(work); err != nil {
+		return last, err
+	}
+	for !last.Done {
+		var next reply
+		if err := w.replies.Decode(&next); err != nil {
+			return last, err
+		}
+		last = next
+	}
+	return last, nil
+}
+
+// end ignores errors: a killed process always has one.
+func (w *process) end() {
+	_ = w.cmd.Process.Kill()
+	_ = w.cmd.Wait()
+}
+
+// lastWords says why a worker that has ended did so.
+func (w *process) lastWords() string {
+	if line, _, _ := strings.Cut(string(w.stderr), "\n"); line != "" {
+		return line
+	}
+	return w.cmd.ProcessState.String()
+}
+
+// firstWords keeps the start of a stream, where a crash states its cause.
+type firstWords []byte
+
+func (f *firstWords) Write(p []byte) (int, error) {
+	*f = append(*f, p[:min(len(p), 200-len(*f))]...)
+	return len(p), nil
+}

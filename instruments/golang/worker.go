@@ -1,0 +1,178 @@
+package golang
+
+import (
+	"encoding/gob"
+	"fmt"
+	"go/token"
+	"go/types"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+
+	"harness/instruments/verdict"
+)
+
+const (
+	workerVariable = "HARNESS_GO_WORKER"
+	workerArgument = "go-worker"
+
+	memoryLimit = 1 << 30
+	stackLimit  = 128 << 20
+)
+
+// job asks a worker to measure Files or, if Fix is set, to repair code.
+type job struct {
+	Target  target
+	Files   []sourceFile
+	Imports map[string]resolution
+	// Outcomes have a status already if the toolchain failed. The worker then only parses.
+	Outcomes []verdict.Outcome
+	Fix      *fixJob
+}
+
+// size is roughly the bytes of source in a job, and never 0.
+func (j job) size() int {
+	size := 1
+	for _, file := range j.Files {
+		size += len(file.Text)
+	}
+	if j.Fix != nil {
+		size += len(j.Fix.Code)
+	}
+	return size
+}
+
+// reply is all that is known so far. A worker sends one after each step.
+type reply struct {
+	Report verdict.Report
+	// NeedsCompiler is set when go/types accepts the code but cannot vouch for it.
+	NeedsCompiler bool
+	Fixed         string
+	Done          bool
+}
+
+// Taking over here, before main, lets any program or test that links this package be its own worker.
+func init() {
+	if os.Getenv(workerVariable) != "" && len(os.Args) == 2 && os.Args[1] == workerArgument {
+		serve()
+	}
+}
+
+// worker holds what is worth keeping between jobs. It runs one at a time, as an importer is not safe to share.
+type worker struct {
+	fset     *token.FileSet
+	importer types.Importer
+	imports  map[string]resolution
+	library  library
+}
+
+// serve answers jobs until the host goes away. It recovers from nothing: the host reports the crash.
+func serve() {
+	debug.SetMaxStack(stackLimit)
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(memoryLimit / 2)
+	jobs := make(chan job)
+	go func() {
+		for decoder := gob.NewDecoder(os.Stdin); ; {
+			var work job
+			if decoder.Decode(&work) != nil {
+				os.Exit(0)
+			}
+			jobs <- work
+		}
+	}()
+	encoder := gob.NewEncoder(os.Stdout)
+	send := func(r reply) {
+		if encoder.Encode(r) != nil {
+			os.Exit(0)
+		}
+	}
+	w := newWorker()
+	for work := range jobs {
+		done := make(chan struct{})
+		go watchMemory(done)
+		var last reply
+		if work.Fix != nil {
+			last.Fixed = w.library.fix(*work.Fix, work.Target)
+		} else {
+			last = w.measure(work, send)
+		}
+		close(done)
+		last.Done = true
+		send(last)
+	}
+}
+
+func watchMemory(done <-chan struct{}) {
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	for tick := time.Tick(20 * time.Millisecond); ; {
+		select {
+		case <-done:
+			return
+		case <-tick:
+			if metrics.Read(sample); sample[0].Value.Uint64() > memoryLimit {
+				fmt.Fprintf(os.Stderr, "it needed more than %d MiB of memory\n", memoryLimit>>20)
+				os.Exit(1)
+			}
+		}
+	}
+}
+
+const doesNotBuild = "the code does not build"
+
+// measure runs the steps in order, telling progress what a crash in the next one must not lose.
+func (w *worker) measure(work job, progress func(reply)) reply {
+	u := w.parse(work)
+	defer u.release()
+	r := reply{Report: verdict.Report{Instruments: work.Outcomes, Errors: u.errors}}
+	report := &r.Report
+	build, scans := report.Instruments[:1], report.Instruments[1:]
+	if len(u.errors) == 0 {
+		report.Declarations = declarations(u.fset, u.files)
+	}
+	if build[0].Status != "" {
+		return r
+	}
+	progress(r)
+
+	var unmeasured string
+	report.Unresolved, unmeasured = u.checkImports()
+	if unmeasured == "" && len(u.errors) == 0 {
+		if err := w.check(u); err != nil {
+			settle(report.Instruments, verdict.Failed, err.Error())
+			return r
+		}
+	}
+	report.Errors = u.errors
+	if unmeasured != "" {
+		settle(build, verdict.Unavailable, unmeasured)
+		settle(scans, verdict.NotApplicable, "the imports could not be loaded")
+		return r
+	}
+	if len(u.errors) > 0 {
+		settle(build, verdict.Completed, "")
+		settle(scans, verdict.NotApplicable, doesNotBuild)
+		return r
+	}
+
+	// Code that a constraint excludes is an error and is scanned as well, so that the constraint hides nothing.
+	report.Errors = u.excluded()
+	if u.embeds() {
+		settle(build, verdict.Unavailable, "//go:embed is never built, because it reads local files: put the content in the source")
+	} else {
+		r.NeedsCompiler = len(report.Errors) == 0 && u.needsCompiler()
+		settle(build, verdict.Completed, "")
+	}
+	for n, scan := range []func(*unit) ([]verdict.Finding, error){vet, scanGosec} {
+		progress(r)
+		findings, err := scan(u)
+		if err != nil {
+			settle(scans[n:n+1], verdict.Failed, fmt.Sprintf("%s did not finish: %s", scans[n].Name, u.message(err.Error())))
+			continue
+		}
+		report.Findings = append(report.Findings, findings...)
+		settle(scans[n:n+1], verdict.Completed, "")
+	}
+	return r
+}
