@@ -2,6 +2,7 @@
 package spell
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,9 +25,15 @@ func Hint(name string, valid []string) string {
 	valid = slices.Sorted(slices.Values(valid))
 	name = strings.ToLower(name[:min(len(name), longest)])
 	distance := func(candidate string) int { return levenshtein.ComputeDistance(name, strings.ToLower(candidate)) }
-	nearest := slices.MinFunc(valid, func(a, b string) int { return distance(a) - distance(b) })
+	// A tie goes to the name with the same letters, since swapping two is the commonest slip.
+	shuffled := func(candidate string) int { return levenshtein.ComputeDistance(letters(name), letters(candidate)) }
+	nearest := slices.MinFunc(valid, func(a, b string) int { return cmp.Or(distance(a)-distance(b), shuffled(a)-shuffled(b)) })
 	if distance(nearest) > max(2, len(name)/2) && len(valid) <= listed {
 		return "use one of " + strings.Join(valid, ", ")
 	}
 	return fmt.Sprintf("did you mean %q?", nearest)
+}
+
+func letters(name string) string {
+	return string(slices.Sorted(slices.Values([]rune(strings.ToLower(name)))))
 }

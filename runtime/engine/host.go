@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -101,9 +102,9 @@ func (h *host) admit(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if gaps := verdict.Gaps(tools); gaps != "" {
+	if verdict.Gaps(tools) != "" {
 		h.unready = tools
-		return fmt.Errorf("the model was not called, since its code would be %s", gaps)
+		return errors.New(`the model was not called, since its code could not be checked: see "harness doctor"`)
 	}
 	return nil
 }

@@ -19,12 +19,14 @@ const (
 	valueBytes, tableBytes = 32, 128
 )
 
+var jsonFunctions = []string{"encode", "decode", "null"}
+
 func (r *run) jsonTable() lua.LValue {
 	table := r.machine.State().NewTable()
 	table.RawSetString("encode", r.bind("json.encode", (*run).jsonEncode))
 	table.RawSetString("decode", r.bind("json.decode", (*run).jsonDecode))
 	table.RawSetString("null", r.null)
-	return r.strict(table, "json field", []string{"encode", "decode", "null"})
+	return r.strict(table, "json field", jsonFunctions)
 }
 
 func (r *run) jsonEncode(c call) int {
@@ -133,9 +135,6 @@ func (e *encoding) toJSON(value lua.LValue, depth int) (any, error) {
 	}
 	if value == lua.LNil || value == e.null {
 		return nil, nil
-	}
-	if value == e.task {
-		return e.toJSON(e.taskFields, depth)
 	}
 	return nil, fmt.Errorf("cannot encode %s", describe(value))
 }

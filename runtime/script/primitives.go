@@ -50,8 +50,7 @@ func (r *run) taskTable() lua.LValue {
 	if r.input.Task.Code != "" {
 		fields.RawSetString("code", lua.LString(r.input.Task.Code))
 	}
-	r.task, r.taskFields = r.machine.ReadOnly("task", r.strict(fields, "task field", taskFields)), fields
-	return r.task
+	return r.machine.ReadOnly("task", r.strict(fields, "task field", taskFields))
 }
 
 // strict makes a misspelt key an error, where Lua would give nil.
@@ -185,6 +184,7 @@ func (r *run) stage(c call, stage verdict.Stage) (verdict.Verdict, stageView) {
 
 func (r *run) build(c call) int {
 	v, view := r.stage(c, verdict.Build)
+	view.Complete = view.Complete || len(v.Errors) > 0 // One error settles it, whichever tools were then skipped.
 	return c.give(r.value(c, buildView{view, v.Builds, v.Errors}))
 }
 

@@ -68,8 +68,6 @@ type run struct {
 	input    Input
 	machine  *vm.Machine
 	null     lua.LValue
-	// task is the read-only view of taskFields.
-	task, taskFields lua.LValue
 
 	params   []Param
 	loaded   map[string]lua.LValue
