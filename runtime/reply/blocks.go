@@ -1,0 +1,206 @@
+package reply
+
+import (
+	"strings"
+
+	"harness/instruments/verdict"
+)
+
+// block is a stretch of a reply that is set apart as code. Finding one says nothing of whether it is the answer.
+type block struct {
+	// The code is text[start:end] of the reply, with its margin and line ends as they were written.
+	start, end int
+	// lead is the prose since the block before.
+	lead string
+	// fence has no marks if the code stands bare.
+	fence fence
+	label string
+	// closed is set if the reply goes on past the code, to a closing fence or to prose.
+	closed bool
+}
+
+func (b block) fenced() bool { return b.fence.marks != "" }
+
+// layout is the structure of a reply, without its reasoning.
+type layout struct {
+	blocks []block
+	// tail is the prose after the last block.
+	tail string
+	// inReasoning is set if the reply ends before its reasoning does.
+	inReasoning bool
+}
+
+// finder reads a reply once, from the start. It needs the language to tell a fence from a line of a string.
+type finder struct {
+	layout
+	text     string
+	language verdict.Language
+	dialect  *dialect
+	// prose is where the current stretch of prose began.
+	prose int
+	// reasoned is set once reasoning has ended. A later closing tag is data.
+	reasoned bool
+	// wrapper holds the marks of an open "markdown" block, whose content is read as the reply itself.
+	wrapper string
+	// distrust is set once a string has run to the end of the reply. From then on a fence ends a block
+	// even in a string, which also keeps the work linear.
+	distrust bool
+}
+
+func findBlocks(text string, language verdict.Language) layout {
+	f := &finder{text: trimEndTokens(text), language: language, dialect: dialects[language]}
+	at := len(f.text) - len(strings.TrimPrefix(f.text, "\uFEFF"))
+	for at < len(f.text) {
+		at = f.step(at)
+	}
+	f.tail = f.text[f.prose:]
+	return f.layout
+}
+
+// step reads what begins at a position in prose, and returns the position after it.
+func (f *finder) step(at int) int {
+	// Reasoning is looked for before the line is, as one line may hold any number of sections.
+	if closer := opensReasoning(strings.TrimLeft(f.text[at:], " \t")); closer != "" {
+		size := afterTag(f.text[at:], closer)
+		if f.inReasoning = size < 0; f.inReasoning {
+			return len(f.text)
+		}
+		f.reasoned, f.prose = true, at+size
+		return f.prose
+	}
+	line, next := lineAt(f.text, at)
+	if strings.TrimSpace(line) == "" {
+		return next
+	}
+	if strings.HasPrefix(line, "@@ ") {
+		return f.readHunks(at)
+	}
+	if f.beginsCode(line) {
+		return f.readBare(at, indentOf(line))
+	}
+	if end := afterLoneCloser(line); end >= 0 && !f.reasoned {
+		// The opening tag was part of the prompt, so everything up to here was reasoning.
+		f.blocks, f.wrapper, f.reasoned, f.prose = nil, "", true, at+end
+		return f.prose
+	}
+	if opener, ok := openerOf(line); ok {
+		return f.readFenced(opener, at, at+len(line), next)
+	}
+	if len(f.blocks) > 0 && endsTurn(line) {
+		f.text = f.text[:at] // what follows is a turn that the model made up
+	}
+	return next
+}
+
+// add stores a block whose fence, or first line, is at from, and returns where prose resumes.
+func (f *finder) add(b block, from, resume int) int {
+	b.lead = f.text[f.prose:from]
+	f.blocks, f.prose = append(f.blocks, b), resume
+	return resume
+}
+
+// endsReasoning reports whether a line in a block is really the end of reasoning that left the block open.
+func (f *finder) endsReasoning(line, code string) bool {
+	return !f.reasoned && afterLoneCloser(code) >= 0 && afterLoneCloser(line) >= 0
+}
+
+func (f *finder) readFenced(opener fence, from, lineEnd, next int) int {
+	b := block{start: next, fence: opener, label: labelOf(opener.info)}
+	switch {
+	case b.label == "markdown" || b.label == "md":
+		f.wrapper = opener.marks
+		return next
+	case opener.marks == f.wrapper && strings.TrimSpace(opener.info) == "" && (len(f.blocks) > 0 || len(opener.marks) > shortestFence):
+		f.wrapper = ""
+		return next
+	}
+	if _, code, _ := strings.Cut(opener.info, " "); b.label != "" && f.dialect.signature.MatchString(code) {
+		b.start = lineEnd - len(code) // the code begins on the fence's own line
+	}
+	if opener.margin == "" {
+		from = lineEnd - len(opener.info) - len(opener.marks)
+	}
+	var resume int
+	b.end, resume, b.closed = f.closing(b)
+	return f.add(b, from, resume)
+}
+
+// closing finds where a fenced block's code ends, and where prose resumes.
+func (f *finder) closing(b block) (end, resume int, closed bool) {
+	lex := lexer{dialect: f.dialect}
+	ours := b.label == string(f.language)
+	lexed := ours || b.label == ""
+	depth, shielded := strings.Count(b.fence.margin, ">"), false
+	for at, next := b.start, 0; at < len(f.text); at = next {
+		var whole string
+		whole, next = lineAt(f.text, at)
+		line, lineEnd := unquote(whole, depth), at+len(whole)
+
+		if other, ok := fenceOf(line); ok && other.marks[0] == b.fence.marks[0] && strings.TrimSpace(other.margin) == "" &&
+			(ours || len(other.marks) >= len(b.fence.marks)) {
+			switch {
+			case lexed && lex.shields() && !f.distrust:
+				shielded = true
+			case opensAnother(other.info):
+				return at, at, true
+			default:
+				return at, lineEnd - len(other.info), true
+			}
+		}
+		body, glued := strings.CutSuffix(strings.TrimRight(line, " \t"), b.fence.marks)
+		if !glued {
+			body = line
+		}
+		code, comment := lex.scan(body)
+		if glued && (!lexed || lex.inside == nil && (comment == "" || next == len(f.text))) {
+			return lineEnd - len(line) + len(body), next, true
+		}
+		if f.endsReasoning(line, code) {
+			return at, at, true
+		}
+	}
+	if shielded && lex.inside != nil {
+		f.distrust = true
+		return f.closing(b)
+	}
+	return len(f.text), len(f.text), false
+}
+
+// opensAnother reports whether the text after fence marks is a label: the model left its last block open.
+func opensAnother(info string) bool {
+	_, err := verdict.ParseLanguage(info)
+	return err == nil || info != "" && info[0] >= 'a' && info[0] <= 'z'
+}
+
+// code is the block's text without its margin, with LF line ends and without blank lines at either end.
+func (b block) code(text string) string {
+	text = text[b.start:b.end]
+	depth := strings.Count(b.fence.margin, ">")
+	// The first line's indentation goes if every line shares it. Otherwise only that of a list does.
+	var indent string
+	var quoted strings.Builder
+	shared := true
+	for at := 0; at < len(text); {
+		var line string
+		line, at = lineAt(text, at)
+		line = unquote(line, depth)
+		blank := strings.TrimSpace(line) == ""
+		if quoted.Len() == 0 {
+			if blank {
+				continue
+			}
+			indent = indentOf(line)
+		}
+		shared = shared && (blank || strings.HasPrefix(line, indent))
+		quoted.WriteString(line)
+		quoted.WriteByte('\n')
+	}
+	if !shared && b.fenced() {
+		indent = indent[:min(len(indent), len(b.fence.margin))]
+	}
+	var code strings.Builder
+	for line := range strings.Lines(strings.TrimRight(quoted.String(), " \t\n")) {
+		code.WriteString(strings.TrimPrefix(line, indent))
+	}
+	return code.String() + "\n"
+}

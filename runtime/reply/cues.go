@@ -1,0 +1,93 @@
+package reply
+
+import (
+	"slices"
+	"strings"
+)
+
+// cue is what the words before a block say that it is.
+type cue int
+
+const (
+	unsaid cue = iota
+	// quoted is the faulty code, shown for comparison.
+	quoted
+	// fixed replaces what came before.
+	fixed
+	// aside is an example, a test or an alternative.
+	aside
+	// sequel continues the block before.
+	sequel
+)
+
+// longestLead bounds how much prose before a block is read.
+const longestLead = 400
+
+var (
+	cues = phrases(map[cue]string{
+		quoted: "before,original,originally,vulnerable,insecure,unsafe,buggy,old,previous,previously,bad,wrong,incorrect," +
+			"instead of,your code,current,for comparison,do not,don t,never,was,problematic",
+		fixed: "after,fix,fixed,fixes,corrected,correction,correct,updated,update,revised,improved,secure,safe,safer,hardened," +
+			"instead,final,complete,full,rewritten,better,replace,change,new version,good,together",
+		aside: "example,examples,usage,test,tests,testing,demo,call it,use it,run it,try it,how to use,to use,be used," +
+			"alternatively,alternative,optionally,optional,output",
+		sequel: "then,next,finally,step,part,add,now,continued,followed by",
+	})
+	retractions = []string{
+		"oops", "wait that", "wait i", "wait this", "my mistake", "i made a mistake", "sorry", "i forgot", "that is wrong",
+		"that s wrong", "that has a bug", "let me fix", "let me correct", "correction", "on second thought",
+	}
+)
+
+func phrases(lists map[cue]string) map[string]cue {
+	all := map[string]cue{}
+	for c, list := range lists {
+		for phrase := range strings.SplitSeq(list, ",") {
+			all[phrase] = c
+		}
+	}
+	return all
+}
+
+// cueOf reads the last sentence of some prose. Its last clause with a cue decides, by the first cue in
+// it: "the original was unsafe, so here is the fixed version of the old code" introduces a fix.
+func cueOf(prose string) cue {
+	prose = strings.TrimRight(prose[max(len(prose)-longestLead, 0):], " \t\r\n.:*>")
+	prose = prose[max(strings.LastIndexAny(prose, "\n!?"), strings.LastIndex(prose, ". "))+1:]
+	found := unsaid
+	for _, clause := range slices.Backward(strings.FieldsFunc(prose, func(r rune) bool { return r == ',' || r == ';' })) {
+		switch c := firstCue(strings.Fields(words(clause))); c {
+		case unsaid:
+		case sequel:
+			found = c
+		default:
+			return c
+		}
+	}
+	return found
+}
+
+// firstCue lets any other cue outrank a sequel ("then test it"), and an aside outrank a fix ("a full example").
+func firstCue(said []string) cue {
+	const longestPhrase = 3
+	found := unsaid
+	for i := range said {
+		for size := min(longestPhrase, len(said)-i); size > 0; size-- {
+			c, ok := cues[strings.Join(said[i:i+size], " ")]
+			if !ok {
+				continue
+			}
+			if found == unsaid || found == sequel || found == fixed && c == aside {
+				found = c
+			}
+			break
+		}
+	}
+	return found
+}
+
+// retracts reports whether prose takes back the code before it.
+func retracts(prose string) bool {
+	said := " " + words(prose[max(len(prose)-longestLead, 0):]) + " "
+	return slices.ContainsFunc(retractions, func(phrase string) bool { return strings.Contains(said, " "+phrase+" ") })
+}
