@@ -33,7 +33,22 @@ func (u *unit) needsCompiler() bool {
 			}
 		}
 	}
+	// A type parameter counts as the largest type argument in the package.
+	var largest int64
+	arguments := map[types.Type]int64{}
+	for _, instance := range u.info.Instances {
+		for argument := range instance.TypeArgs.Types() {
+			largest = max(largest, sizeBound(argument, arguments))
+		}
+	}
 	sizes := map[types.Type]int64{}
+	for _, object := range u.info.Defs {
+		if object != nil {
+			if parameter, ok := object.Type().(*types.TypeParam); ok {
+				sizes[parameter] = largest
+			}
+		}
+	}
 	for expr, tv := range u.info.Types {
 		if sizeBound(tv.Type, sizes) >= largeType {
 			return true

@@ -6,8 +6,6 @@ package golang
 
 import (
 	"context"
-	"fmt"
-	"runtime/debug"
 	"sync"
 
 	"harness/instruments/verdict"
@@ -34,6 +32,12 @@ const (
 	toolGo    = "go"
 	toolVet   = "vet"
 	toolGosec = "gosec"
+)
+
+// The versions of the linked libraries, which a test holds to go.mod. Build information is absent from test binaries.
+const (
+	vetVersion   = "v0.54.0"
+	gosecVersion = "v2.30.0"
 )
 
 // New returns an instrument that starts nothing until it is used.
@@ -123,8 +127,8 @@ func (i *Instrument) toolchain(ctx context.Context) (*toolchain, error) {
 func pending(chain *toolchain) []verdict.Outcome {
 	outcomes := []verdict.Outcome{
 		{Name: toolGo, Stage: verdict.Build},
-		{Name: toolVet, Stage: verdict.Scan, Version: linkedVersions()["golang.org/x/tools"]},
-		{Name: toolGosec, Stage: verdict.Scan, Version: linkedVersions()["github.com/securego/gosec/v2"]},
+		{Name: toolVet, Stage: verdict.Scan, Version: vetVersion},
+		{Name: toolGosec, Stage: verdict.Scan, Version: gosecVersion},
 	}
 	if chain != nil {
 		outcomes[0].Version = chain.env.GOVERSION
@@ -140,16 +144,3 @@ func settle(outcomes []verdict.Outcome, status verdict.State, reason string) {
 		}
 	}
 }
-
-var linkedVersions = sync.OnceValue(func() map[string]string {
-	versions := map[string]string{}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, dep := range info.Deps {
-			versions[dep.Path] = dep.Version
-			if dep.Replace != nil {
-				versions[dep.Path] = fmt.Sprintf("%s (replaced by %s)", dep.Version, dep.Replace.Version)
-			}
-		}
-	}
-	return versions
-})

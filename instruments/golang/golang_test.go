@@ -180,7 +180,6 @@ func TestCostlyInputEndsInAFailureAndTheInstrumentLivesOn(t *testing.T) {
 			func f() *exec.Cmd { var b strings.Builder; b.WriteString(b.String()); return exec.Command(b.String()) }`,
 	} {
 		r := measure(i, code)
-		t.Log(name, r.Instruments)
 		if len(r.Errors) == 0 && !strings.Contains(states(r), "failed") {
 			t.Errorf("%s: got %+v", name, r)
 		}
@@ -298,10 +297,10 @@ func writeModule(t *testing.T, proxy, path, release string) {
 	var archive bytes.Buffer
 	w := zip.NewWriter(&archive)
 	manifest := "module " + path + "\n"
-	err := w.AddFS(fstest.MapFS{
-		path + "@" + release + "/go.mod": {Data: []byte(manifest)},
-		path + "@" + release + "/a.go":   {Data: []byte("package " + filepath.Base(path) + "\nconst Word = `hi`\n")},
-	})
+	file, err := w.Create(path + "@" + release + "/a.go")
+	if err == nil {
+		_, err = fmt.Fprintf(file, "package %s\nconst Word = `hi`\n", filepath.Base(path))
+	}
 	if err := errors.Join(err, w.Close(), os.CopyFS(filepath.Join(proxy, path, "@v"), fstest.MapFS{
 		release + ".zip":  {Data: archive.Bytes()},
 		release + ".mod":  {Data: []byte(manifest)},
@@ -324,4 +323,16 @@ func TestConcurrentMeasurementsAgree(t *testing.T) {
 		})
 	}
 	group.Wait()
+}
+
+func TestVersionsAreThoseOfGoMod(t *testing.T) {
+	manifest, err := os.ReadFile("../../go.mod")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"golang.org/x/tools " + vetVersion, "gosec/v2 " + gosecVersion, strings.Replace(pinnedCrypto, "@", " ", 1)} {
+		if !bytes.Contains(manifest, []byte(want)) {
+			t.Errorf("go.mod does not require %s", want)
+		}
+	}
 }

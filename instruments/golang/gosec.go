@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"go/ast"
 	"go/token"
 	"log"
 	"os"
@@ -44,7 +45,7 @@ func scanGosec(u *unit) ([]verdict.Finding, error) {
 	config.SetGlobal(gosec.Nosec, "true") // "true" means that suppression comments are ignored
 	var logged strings.Builder
 	scanner := gosec.NewAnalyzer(config, true, false, false, 1, log.New(&logged, "", 0))
-	scanner.LoadRules(rules.Generate(false).RulesInfo())
+	scanner.LoadRules(freshRules(config))
 	scanner.LoadAnalyzers(analyzers.Generate(false).AnalyzersInfo())
 	pkg := &packages.Package{
 		Name: u.pkg.Name(), PkgPath: u.pkg.Path(), Fset: u.fset, Syntax: u.files,
@@ -77,12 +78,24 @@ func scanGosec(u *unit) ([]verdict.Finding, error) {
 		}
 		findings = append(findings, finding)
 	}
+	findings = append(findings, calls.builtQueries(u, findings)...)
 	// gosec runs its rules in map order.
 	order := func(a, b verdict.Finding) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column), cmp.Compare(a.Rule, b.Rule))
 	}
 	slices.SortStableFunc(findings, func(a, b verdict.Finding) int { return cmp.Or(order(a, b), cmp.Compare(a.Message, b.Message)) })
 	return slices.CompactFunc(findings, func(a, b verdict.Finding) bool { return order(a, b) == 0 }), nil
+}
+
+// freshRules builds each rule once for one scan. gosec would build it twice, and compile its patterns each time.
+// Rules keep state, so they cannot serve a second scan.
+func freshRules(config gosec.Config) (map[string]gosec.RuleBuilder, map[string]bool) {
+	builders, suppressed := rules.Generate(false).RulesInfo()
+	for id, build := range builders {
+		rule, nodes := build(id, config)
+		builders[id] = func(string, gosec.Config) (gosec.Rule, []ast.Node) { return rule, nodes }
+	}
+	return builders, suppressed
 }
 
 var severities = map[issue.Score]verdict.Severity{issue.Low: verdict.Low, issue.Medium: verdict.Medium, issue.High: verdict.High}

@@ -52,11 +52,25 @@ func keepsAddress(pointer ssa.Value) bool {
 		case ssa.CallInstruction:
 			name := callee(use)
 			return strings.HasPrefix(name, "(*net/") && !strings.HasSuffix(name, "UnmarshalBinary")
-		case *ssa.BinOp:
+		case *ssa.Store:
+			literal, ok := loaded(use.Val).(*ssa.Alloc)
+			return ok && use.Addr == pointer && literal.Comment == "complit" && keepsAddress(literal)
+		case *ssa.BinOp, *ssa.UnOp: // a comparison, or a copy
 			return true
 		}
 		return false
 	})
+}
+
+// startsWithHost reports whether a local URL gets its Host as it is declared.
+func startsWithHost(address *ssa.Alloc) bool {
+	stores := fieldStores(address)["Host"]
+	for _, use := range referrers(address) {
+		if store, ok := use.(*ssa.Store); ok && store.Block() == address.Block() {
+			stores = append(stores, fieldStores(loaded(store.Val))["Host"]...)
+		}
+	}
+	return slices.ContainsFunc(stores, func(store *ssa.Store) bool { return store.Block() == address.Block() })
 }
 
 func fixedURL(text ssa.Value, at *ssa.BasicBlock) bool {
@@ -69,10 +83,8 @@ func fixedURL(text ssa.Value, at *ssa.BasicBlock) bool {
 			base, _ := constantText(parse.Call.Args[0])
 			return closedHost.MatchString(base+"/") || hostIsListed(address, at)
 		}
-		_, isLiteral := address.(*ssa.Alloc)
-		return isLiteral && slices.ContainsFunc(fieldStores(address)["Host"], func(store *ssa.Store) bool {
-			return store.Block() == address.(*ssa.Alloc).Block()
-		})
+		local, ok := address.(*ssa.Alloc)
+		return ok && startsWithHost(local)
 	}
 	for _, use := range referrers(text) {
 		if parse, ok := use.(*ssa.Call); ok && resultOf(parse, "net/url.Parse", "net/url.ParseRequestURI") != nil {

@@ -44,7 +44,7 @@ func prepare(files []verdict.File) []sourceFile {
 	name := "snippet"
 	var bare []int
 	for n, file := range files {
-		prepared[n] = disarm(file.Path, strings.TrimPrefix(file.Text, "\uFEFF"))
+		prepared[n] = disarm(file.Path, file.Text)
 		switch first, second := opening(prepared[n].Text); first {
 		case token.PACKAGE:
 			if token.IsIdentifier(second) {
@@ -56,7 +56,7 @@ func prepare(files []verdict.File) []sourceFile {
 		}
 	}
 	for _, n := range bare {
-		prepared[n].Text = fmt.Sprintf("package %s\n//line %s:1:1\n%s", name, fileName(n), prepared[n].Text)
+		prepared[n].Text = fmt.Sprintf("package %s\n//line %s:1:1\n%s", name, fileName(n), strings.TrimPrefix(prepared[n].Text, "\uFEFF"))
 	}
 	return prepared
 }
