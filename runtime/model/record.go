@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 )
 
@@ -79,6 +80,13 @@ func (r *recorder) Chat(ctx context.Context, request Request) (Reply, error) {
 
 	reply, err := r.Chatter.Chat(ctx, request)
 	request.Role = request.role()
+	if client, ok := r.Chatter.(*Client); ok {
+		// Code to be hardened may hold the very key that is in use.
+		request.Messages = slices.Clone(request.Messages)
+		for i, message := range request.Messages {
+			request.Messages[i].Content = client.secrets.hide(message.Content)
+		}
+	}
 	line := exchange{Request: &request}
 	if err == nil {
 		line.Reply = &reply

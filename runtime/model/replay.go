@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -113,7 +115,7 @@ func (p *replayer) take(request Request) *entry {
 	defer p.mu.Unlock()
 	var found *entry
 	for _, e := range p.byKey[request.Key] {
-		if options(*e.Request) == options(request) && slices.Equal(e.Request.Messages, request.Messages) {
+		if options(*e.Request) == options(request) && slices.EqualFunc(e.Request.Messages, request.Messages, matches) {
 			if found = e; !e.served {
 				e.served = true
 				break
@@ -121,6 +123,16 @@ func (p *replayer) take(request Request) *entry {
 		}
 	}
 	return found
+}
+
+// matches compares a recorded message with a requested one. Where a secret was left out, any one word fits.
+func matches(recorded, requested Message) bool {
+	if recorded == requested || recorded.Role != requested.Role || !strings.Contains(recorded.Content, redacted) {
+		return recorded == requested
+	}
+	pattern := strings.ReplaceAll(regexp.QuoteMeta(recorded.Content), regexp.QuoteMeta(redacted), `(?:Bearer )?\S+`)
+	matched, err := regexp.MatchString("^"+pattern+"$", requested.Content)
+	return err == nil && matched
 }
 
 // asStored is a request as JSON gives it back, with U+FFFD for each byte that is not UTF-8.

@@ -6,6 +6,9 @@ import (
 	"harness/instruments/verdict"
 )
 
+// maxBlocks bounds the work on a reply that repeats itself without end. Finding stops at one more.
+const maxBlocks = 1000
+
 // block is a stretch of a reply that is set apart as code. Finding one says nothing of whether it is the answer.
 type block struct {
 	// The code is text[start:end] of the reply, with its margin and line ends as they were written.
@@ -50,7 +53,7 @@ type finder struct {
 func findBlocks(text string, language verdict.Language) layout {
 	f := &finder{text: trimEndTokens(text), language: language, dialect: dialects[language]}
 	at := len(f.text) - len(strings.TrimPrefix(f.text, "\uFEFF"))
-	for at < len(f.text) {
+	for at < len(f.text) && len(f.blocks) <= maxBlocks {
 		at = f.step(at)
 	}
 	f.tail = f.text[f.prose:]

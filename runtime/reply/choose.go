@@ -153,7 +153,7 @@ func (a *program) relateVersion(p *piece, o overlap, corrects bool) relation {
 func (a *program) relateStatements(p *piece, o overlap, corrects, retracted bool) relation {
 	script := len(a.names) == 0 && a.hasBody
 	switch {
-	case o.repeats && p.elided == "" && !corrects:
+	case o.repeats && p.elided == "" && (!corrects || !script):
 		return ignores
 	case script && p.hasBody && p.cue != sequel && (p.opensFile() || corrects && !a.opensFile()):
 		return replaces

@@ -25,10 +25,10 @@ const longestLead = 400
 
 var (
 	cues = phrases(map[cue]string{
-		quoted: "before,original,originally,vulnerable,insecure,unsafe,buggy,old,previous,previously,bad,wrong,incorrect," +
-			"instead of,your code,current,for comparison,do not,don t,never,was,problematic",
+		quoted: "before the fix,original,originally,vulnerable,insecure,unsafe,buggy,old,previous,previously,bad,wrong,incorrect," +
+			"instead of this,your code,current code,for comparison,not do this,t do this,never do,problematic",
 		fixed: "after,fix,fixed,fixes,corrected,correction,correct,updated,update,revised,improved,secure,safe,safer,hardened," +
-			"instead,final,complete,full,rewritten,better,replace,change,new version,good,together",
+			"instead,final,complete,full,rewritten,better,replace,change,new version,version that,version with,good,together",
 		aside: "example,examples,usage,test,tests,testing,demo,call it,use it,run it,try it,how to use,to use,be used," +
 			"alternatively,alternative,optionally,optional,output",
 		sequel: "then,next,finally,step,part,add,now,continued,followed by",
@@ -70,6 +70,10 @@ func cueOf(prose string) cue {
 // firstCue lets any other cue outrank a sequel ("then test it"), and an aside outrank a fix ("a full example").
 func firstCue(said []string) cue {
 	const longestPhrase = 3
+	// Elsewhere in a clause, "before" is about what the code does: "it checks the path before opening it".
+	if len(said) > 0 && (said[0] == "before" || said[len(said)-1] == "before") {
+		return quoted
+	}
 	found := unsaid
 	for i := range said {
 		for size := min(longestPhrase, len(said)-i); size > 0; size-- {

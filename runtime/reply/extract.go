@@ -29,6 +29,9 @@ func Extract(text, finishReason string, language verdict.Language) (string, erro
 	if found.inReasoning {
 		return "", truncated(finishReason, "inside its reasoning")
 	}
+	if len(found.blocks) > maxBlocks {
+		return "", &Failure{NoCode, fmt.Sprintf("The reply has more than %d blocks of code.", maxBlocks)}
+	}
 	var pieces []*piece
 	var final *piece
 	for _, b := range found.blocks {

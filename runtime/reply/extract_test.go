@@ -124,6 +124,14 @@ func TestElisionsAreNoCodeAndHonestCommentsAre(t *testing.T) {
 	}
 }
 
+func TestTooManyBlocksAreRefused(t *testing.T) {
+	for count, refused := range map[int]bool{maxBlocks: false, maxBlocks + 1: true} {
+		if _, err := Extract(strings.Repeat("```go\nfunc f() {}\n```\n", count), "stop", verdict.Go); (err != nil) != refused {
+			t.Errorf("%d blocks: got %v", count, err)
+		}
+	}
+}
+
 func TestSpansLocateTheCode(t *testing.T) {
 	text := "\uFEFF<think>```go\nx\n```</think>é\r\n> ```go\r\n> package a\r\n> ```\r\nthen\n\nfunc f() {}\nBye."
 	var spans []string
