@@ -111,6 +111,7 @@ func TestOnlyFailuresAtRunTimeAreErrors(t *testing.T) {
 		"for i in [0, 1]:\n    print(last)\n    last = i\n":                    "pyflakes:2",
 		"for i in [0, 1]:\n    if i:\n        total = total + i\n":             "pyflakes:3",
 		"from math import *\nprint(sqrt(2))\nprint(missing)\n":                 "pyflakes:3",
+		"n = 1\ndef f(): return n\nf()\ndel n\n":                               "",
 		"from elsewhere import *\nprint(anything)\n":                           "",
 		"print(__file__, __name__, exit)\nimport not_installed\nraise OSError": "",
 	} {
@@ -137,6 +138,13 @@ func TestACrashIsNeverZeroFindings(t *testing.T) {
 	crash := "import tarfile\ndef f(t):\n    t.extractall(members=t.getmembers())\n"
 	wantStates(t, measure(t, shared, crash).Instruments, "completed completed failed")
 	wantStates(t, measure(t, shared, "a = "+strings.Repeat("-", 100_000)+"1\n").Instruments, "failed failed failed")
+
+	// Each pair of lines doubles what the last name may mean.
+	doubling := "import a0\n"
+	for n := range 60 {
+		doubling += fmt.Sprintf("a%d = a%d.x\na%[1]d = a%[2]d.y\n", n+1, n)
+	}
+	wantStates(t, measure(t, shared, doubling+"a60()\n").Instruments, "completed completed failed")
 
 	report := shared.Measure(t.Context(), verdict.Source{Files: []verdict.File{
 		{Path: "a.py", Text: crash}, {Path: "-x test_b.txt", Text: "\nassert 1\n"},

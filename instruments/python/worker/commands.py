@@ -10,11 +10,11 @@ from values import Values
 Words = list[str | None]
 """A command line. None stands for what input may reach."""
 
-# More alternatives, or a longer chain of variables, than this counts as unknown.
+# More alternatives, or more values to follow, than this counts as unknown.
 MOST_FORMS = 256
-MOST_STEPS = 12
-# A word that is fixed, though its text is not worked out.
-SOME_TEXT = "text"
+MOST_STEPS = 128
+# A word that is fixed, but whose text is not worked out, is taken for the worst.
+UNSPELT = "sh"
 
 INTERPRETER = re.compile(r"(a|ba|c|da|fi|k|tc|z)?sh|(python|pypy|perl|ruby|php|lua)[\d.]*|node(js)?|g?awk|osascript")
 CODE_FLAG = re.compile(r"-[a-z]{0,4}c|-[a-z]{0,2}e|-r|--(command|eval)")
@@ -28,9 +28,10 @@ SSH_VALUE = re.compile(r"-[BbcDEeFIiJLlmOoPpQRSWw]")
 
 def danger(call: ast.Call, function: str, values: Values) -> str:
     """Gives "shell" if input reaches an interpreter, "program" if it names the program, else ""."""
-    forms = _forms(_command(call, function), values, MOST_STEPS)
+    reader = Reader(values)
+    forms = reader.forms(_command(call, function))
     if executable := keyword(call, "executable"):
-        forms = _join(_word(executable, values, MOST_STEPS), [form[1:] for form in forms])
+        forms = _join(reader.word(executable), [form[1:] for form in forms])
     fed = any(given and not values.fixed(given) for given in (keyword(call, "input"), keyword(call, "stdin")))
     return max(_judge(form, fed=fed) for form in forms)
 
@@ -62,46 +63,68 @@ def _join(heads: list[Words], tails: list[Words]) -> list[Words]:
     return heads
 
 
-def _forms(node: ast.expr, values: Values, steps: int) -> list[Words]:
-    """Gives each command line that a list may hold."""
-    if steps == 0:
-        return [[None]]
-    if isinstance(node, ast.List | ast.Tuple):
-        forms: list[Words] = [[]]
-        for item in node.elts:
-            starred = isinstance(item, ast.Starred)
-            forms = _join(forms, (_forms if starred else _word)(item, values, steps - 1))
-        return forms
-    if isinstance(node, ast.Starred):
-        return _forms(node.value, values, steps - 1)
-    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add) and not values.prefix(node):
-        return _join(_forms(node.left, values, steps), _forms(node.right, values, steps - 1))
-    if (choices := values.choices(node)) and len(choices) <= MOST_FORMS:
-        forms = [form for choice in choices for form in _forms(choice, values, steps - 1)]
-        if isinstance(node, ast.Name) and (appended := values.variable(node).appended):
-            forms = _join(forms, [[SOME_TEXT if all(map(values.fixed, appended)) else None]])
-        return forms if len(forms) <= MOST_FORMS else [[None]]
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "split":
-        text = node.args[0] if node.args and values.imports.calls(node, "shlex.split") else node.func.value
-        words: Words = list(re.sub("[\"']", "", values.prefix(text) + "\0").split())
-        # The last word is unfinished, so input may extend it.
-        return [[*words[:-1], SOME_TEXT if values.fixed(text) else None]]
-    return _word(node, values, steps)
+class Reader:
+    """Works out one command line. Its budget ends cycles, and keeps each call's cost from growing with the file."""
 
+    def __init__(self, values: Values) -> None:
+        """Starts with a full budget."""
+        self.values = values
+        self.budget = MOST_STEPS
 
-def _word(node: ast.expr, values: Values, steps: int) -> list[Words]:
-    """Gives each text that one argument may hold."""
-    if (literal := string(node)) is not None:
-        return [[literal]]
-    if isinstance(node, ast.Attribute) and values.imports.resolve(node) == ["sys.executable"]:
-        return [["python"]]
-    if steps and isinstance(node, ast.Call) and node.args and values.imports.calls(node, "shutil.which"):
-        return _word(node.args[0], values, steps - 1)
-    extended = isinstance(node, ast.Name) and values.variable(node).appended
-    if steps and not extended and (choices := values.choices(node)) and len(choices) <= MOST_FORMS:
-        words = [word for choice in choices for word in _word(choice, values, steps - 1)]
-        return words if len(words) <= MOST_FORMS else [[None]]
-    return [[(values.prefix(node) or SOME_TEXT) if values.fixed(node) else None]]
+    def _afford(self, parts: list[ast.expr] | None) -> list[ast.expr]:
+        if not parts or len(parts) > self.budget:
+            return []
+        self.budget -= len(parts)
+        return parts
+
+    def forms(self, node: ast.expr) -> list[Words]:
+        """Gives each command line that a list may hold."""
+        if isinstance(node, ast.List | ast.Tuple):
+            forms: list[Words] = [[]]
+            for item in node.elts:
+                forms = _join(forms, self.forms(item.value) if isinstance(item, ast.Starred) else self.word(item))
+            return forms
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add) and not self.values.prefix(node):
+            return _join(self.forms(node.left), self.forms(node.right))
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "split":
+            shlex = node.args and self.values.imports.calls(node, "shlex.split")
+            return [self._split(node.args[0] if shlex else node.func.value)]
+        if choices := self._afford(self.values.choices(node)):
+            forms = [form for choice in choices for form in self.forms(choice)]
+            return _join(forms, self._tails(node)) if len(forms) <= MOST_FORMS else [[None]]
+        return self.word(node)
+
+    def _tails(self, node: ast.expr) -> list[Words]:
+        """Gives what may follow a list that grows. Any addition may be skipped, so each is also tried alone."""
+        appended = self.values.variable(node).appended if isinstance(node, ast.Name) else []
+        if not appended:
+            return [[]]
+        parts = [self.forms(part) for part in sorted(self._afford(appended), key=lambda part: part.lineno)]
+        whole: list[Words] = [[]]
+        for part in parts:
+            whole = _join(whole, part)
+        return whole + [form for part in parts for form in part] if parts else [[None]]
+
+    def _split(self, text: ast.expr) -> Words:
+        start = re.sub("[\"']", "", self.values.prefix(text))
+        if string(text) is not None:
+            return [*start.split()]
+        # The last word is unfinished, so what follows may extend it.
+        return [*(start + "?").split()[:-1], UNSPELT if self.values.fixed(text) else None]
+
+    def word(self, node: ast.expr) -> list[Words]:
+        """Gives each text that one argument may hold."""
+        values = self.values
+        if (literal := string(node)) is not None:
+            return [[literal]]
+        if isinstance(node, ast.Attribute) and values.imports.resolve(node) == ["sys.executable"]:
+            return [["python"]]
+        if isinstance(node, ast.Call) and node.args and values.imports.calls(node, "shutil.which"):
+            return self.word(node.args[0])
+        extended = isinstance(node, ast.Name) and values.variable(node).appended
+        if not extended and (choices := values.choices(node)):
+            return [word for choice in self._afford(choices) for word in self.word(choice)] or [[None]]
+        return [[(values.prefix(node) or UNSPELT) if values.fixed(node) else None]]
 
 
 def _program(word: str | None) -> str:
@@ -118,7 +141,7 @@ def _operands(words: Words, takes_value: re.Pattern[str] | None = None) -> Words
 
 def _judge(words: Words, *, fed: bool) -> str:
     while words and _program(words[0]) in LAUNCHERS and len(words) > 1:
-        words = _operands(words[1:], LAUNCHER_VALUE) or [SOME_TEXT]
+        words = _operands(words[1:], LAUNCHER_VALUE) or [UNSPELT]
     if not words or words[0] is None:
         return "program"
     program, arguments = _program(words[0]), words[1:]

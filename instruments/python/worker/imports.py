@@ -4,6 +4,9 @@ import ast
 
 from source import Source, dotted, string
 
+# Renamings can multiply meanings, and every one is checked at every call.
+MOST_MEANINGS = 256
+
 
 class Imports:
     """Every meaning that a file gives a name, wherever it does so.
@@ -25,11 +28,11 @@ class Imports:
         for node in renamings:
             root = dotted(node.value).partition(".")[0]
             if root in self.meanings or root in {"eval", "exec"}:
-                meanings = self.resolve(node.value)
+                meanings = self._spellings(node.value)[: MOST_MEANINGS + 1]
                 for target in node.targets:
-                    # Keeping one of x = a.b and x = x.c stops meanings from multiplying.
                     if isinstance(target, ast.Name) and target.id != root:
-                        self.meanings.setdefault(target.id, set()).update(meanings)
+                        known = self.meanings.setdefault(target.id, set())
+                        known.update(meanings if len(known) <= MOST_MEANINGS else ())
 
     def _record(self, node: ast.Import | ast.ImportFrom) -> None:
         prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) and node.module else ""
@@ -44,6 +47,14 @@ class Imports:
 
     def resolve(self, node: ast.expr) -> list[str]:
         """Gives the full names that an expression such as sp.run may stand for."""
+        names = self._spellings(node)
+        if len(names) > MOST_MEANINGS:
+            error = OverflowError()
+            error.add_note(f"at line {node.lineno}: a name has over {MOST_MEANINGS} meanings: use distinct names")
+            raise error
+        return names
+
+    def _spellings(self, node: ast.expr) -> list[str]:
         root, dot, rest = dotted(node).partition(".")
         if not root:
             return [self._imported_in_place(node) + dot + rest]

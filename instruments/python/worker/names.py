@@ -85,6 +85,9 @@ class Excuses:
         """Looks at one file."""
         self.parents = source.parents
         self.stored = functools.cache(_stored)
+        # pyflakes reads function bodies last, after a closing "del helper" that their callers came before.
+        deletions = (line for line in source.tree.body if isinstance(line, ast.Delete))
+        self.tidied = {dotted(target) for line in deletions for target in line.targets}
 
     def cover(self, use: ast.Name) -> bool:
         """Says whether a use is never evaluated, or may see a value from an earlier turn of its loop."""
@@ -105,7 +108,7 @@ class Excuses:
                     return True
             elif isinstance(parent, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
                 # Python never evaluates the annotation of a local variable.
-                return annotation and not isinstance(parent, ast.ClassDef)
+                return (annotation or use.id in self.tidied) and not isinstance(parent, ast.ClassDef)
             child = parent
         return False
 

@@ -3,6 +3,7 @@
 import ast
 import functools
 import importlib
+import re
 import sys
 from collections.abc import Callable
 from types import ModuleType
@@ -40,6 +41,8 @@ class Plugins:
         entries = importlib.import_module("importlib.metadata").distribution("bandit").entry_points
         for entry in entries.select(group="bandit.plugins"):
             self._add_plugin(entry.load())
+        sql = vars(sys.modules["bandit.plugins.injection_sql"])
+        sql["SIMPLE_SQL_RE"] = _without_backtracking(sql["SIMPLE_SQL_RE"])
         lists: dict[str, list[Any]] = {"Call": [UNSAFE_YAML]}
         for entry in entries.select(group="bandit.blacklists"):
             for kind, rules in entry.load()().items():
@@ -69,6 +72,12 @@ class Plugins:
         ):
             return self.bandit.Issue(severity=self.bandit.MEDIUM, text="Use of insecure cipher mode ECB.")
         return None
+
+
+def _without_backtracking(pattern: re.Pattern[str]) -> re.Pattern[str]:
+    """Rewrites "(a.*b|c.*d)" to try only the first a and the first c, which matches the same texts in linear time."""
+    branches = (branch.partition(".*") for branch in pattern.pattern[1:-1].split("|"))
+    return re.compile("|".join(rf"\A(?>.*?{start}){gap}{end}" for start, gap, end in branches), pattern.flags)
 
 
 def _context(base: Any) -> Any:

@@ -56,11 +56,11 @@ class Values:
             self.rebound_elsewhere.update(node.names)
         elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
             variable = self.variables.setdefault((self.scopes[node], node.id), Variable())
-            if isinstance(parent, ast.Assign | ast.AnnAssign):
+            if addition := _addition(node, parent):
+                variable.appended.append(addition)
+            elif isinstance(parent, ast.Assign | ast.AnnAssign):
                 variable.values += [parent.value] if parent.value else []
                 variable.shared |= len(getattr(parent, "targets", ())) > 1
-            elif isinstance(parent, ast.AugAssign):
-                variable.appended.append(parent.value)
             else:
                 variable.unknown = True
         elif not isinstance(node, ast.keyword):
@@ -139,7 +139,7 @@ class Values:
     def prefix(self, node: ast.expr) -> str:
         """Gives the text that a string certainly starts with."""
         text = ""
-        pending, seen = [node], set()
+        pending, steps = [node], 32  # The limit ends cycles.
         while pending:
             part = pending.pop()
             if (literal := string(part)) is not None:
@@ -150,12 +150,22 @@ class Values:
                 pending.append(part.value)
             elif isinstance(part, ast.BinOp) and isinstance(part.op, ast.Add):
                 pending += [part.right, part.left]
-            elif isinstance(part, ast.Name) and part not in seen and len(only := self.choices(part) or []) == 1:
-                seen.add(part)
+            elif isinstance(part, ast.Name) and steps and len(only := self.choices(part) or []) == 1:
+                steps -= 1
                 pending = only[:] if self.variable(part).appended else pending + only
             else:
                 break
         return text
+
+
+def _addition(target: ast.Name, statement: ast.AST) -> ast.expr | None:
+    """Gives the y of "x += y" or "x = x + y"."""
+    match statement:
+        case ast.AugAssign(_, ast.Add(), value):
+            return value
+        case ast.Assign([_], ast.BinOp(ast.Name(name), ast.Add(), value)) if name == target.id:
+            return value
+    return None
 
 
 def _ingredients(node: ast.expr) -> list[ast.expr] | None:
