@@ -67,7 +67,7 @@ func newTarget(e Endpoint) (*target, error) {
 		t.retries = *e.Retries
 	}
 	// go-openai knows which names are reasoning models: it refuses max_tokens for them.
-	if openai.NewReasoningValidator().Validate(openai.ChatCompletionRequest{Model: t.model, MaxTokens: 1}) != nil { //nolint:staticcheck // the old field is the probe
+	if openai.NewReasoningValidator().Validate(openai.ChatCompletionRequest{Model: t.model, MaxTokens: 1}) != nil {
 		t.limitField = maxCompletionTokens
 	}
 	if err := t.takeExtra(e.Extra); err != nil {

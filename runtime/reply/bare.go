@@ -6,10 +6,10 @@ import "strings"
 func (f *finder) beginsCode(line string) bool {
 	lex := lexer{dialect: f.dialect}
 	code, _ := lex.scan(line)
-	switch {
-	case code == "":
+	switch code {
+	case "":
 		return true // a comment
-	case code == `""`:
+	case `""`:
 		q := lex.opening(strings.TrimSpace(line))
 		return q != nil && q.multiline && q.close != "`" // a docstring, not a quoted phrase
 	}
