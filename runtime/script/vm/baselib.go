@@ -15,8 +15,8 @@ var baseLibrary = []entry{
 	{"next", baseNext},
 	{"pcall", basePcall},
 	{"print", basePrint},
-	{"rawequal", func(t *thread) int { return t.give(lua.LBool(t.RawEqual(t.value(1), t.value(2)))) }},
-	{"rawget", func(t *thread) int { return t.give(t.table(1).RawGet(t.value(2))) }},
+	{"rawequal", func(t *thread) int { return t.give(lua.LBool(t.RawEqual(t.value(1), t.weighKey(t.value(2))))) }},
+	{"rawget", func(t *thread) int { return t.give(t.table(1).RawGet(t.weighKey(t.value(2)))) }},
 	{"rawset", func(t *thread) int { t.store(t.table(1), t.value(2), t.value(3)); return t.give(t.Get(1)) }},
 	{"select", baseSelect},
 	{"setmetatable", baseSetMetatable},
@@ -34,14 +34,14 @@ func baseAssert(t *thread) int {
 	if t.Get(2) == lua.LNil {
 		t.fail("assertion failed!")
 	}
-	t.throw(t.newString(t.positionAt(1) + t.text(2)))
+	t.throw(lua.LString(t.positionAt(1) + t.text(2)))
 	return 0
 }
 
 func baseError(t *thread) int {
 	value, level := t.Get(1), t.integerOr(2, 1)
 	if text, ok := t.asText(value); ok && level > 0 {
-		value = t.newString(t.positionAt(level) + text)
+		value = lua.LString(t.positionAt(level) + text)
 	}
 	t.throw(value)
 	return 0
@@ -89,7 +89,7 @@ func baseSetMetatable(t *thread) int {
 }
 
 func baseNext(t *thread) int {
-	key, value := t.next(t.table(1), t.Get(2))
+	key, value := t.next(t.table(1), t.weighKey(t.Get(2)))
 	if key == lua.LNil {
 		return t.give(key)
 	}
@@ -110,7 +110,7 @@ func iterate(next, start lua.LValue) builtin {
 }
 
 func basePrint(t *thread) int {
-	t.spend(errorSteps)
+	t.spend(printSteps)
 	line := t.build(func(b *buffer) {
 		for i := 1; i <= t.GetTop(); i++ {
 			text, ok := t.asText(t.describe(t.Get(i)))

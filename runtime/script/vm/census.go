@@ -8,15 +8,16 @@ import (
 
 // Estimates of what gopher-lua's objects take on a 64-bit machine.
 const (
-	slotBytes    = 16
-	stringBytes  = 24
-	tableBytes   = 160
-	hashBytes    = 600 // the two maps that a table's first key brings
-	keyBytes     = 130
-	closureBytes = 64
-	upvalueBytes = 56
-	threadBytes  = 20 << 10 // with a coroutine's goroutine
-	frameBytes   = 1 << 10  // with the Go frames of a metamethod or callback
+	slotBytes     = 16
+	stringBytes   = 24
+	tableBytes    = 160
+	hashBytes     = 600 // the two maps that a table's first key brings
+	keyBytes      = 130
+	closureBytes  = 64
+	upvalueBytes  = 56
+	threadBytes   = 20 << 10 // with a coroutine's goroutine
+	hostCallBytes = 4 << 10
+	frameBytes    = 1 << 10 // with the Go frames of a metamethod or callback
 
 	// sharedLength is the length from which a string held in many places is counted once.
 	sharedLength = 64

@@ -110,11 +110,11 @@ func coroutineWrap(t *thread) int {
 			return t.give(results...)
 		}
 		if text, ok := t.asText(raised.Value); ok {
-			t.throw(t.newString(t.positionAt(1) + text))
+			t.throw(lua.LString(t.positionAt(1) + text))
 		}
 		panic(raised)
 	})
-	return t.give(t.NewClosure(call.run, co.thread.LState)) // The upvalue is for a census.
+	return t.give(t.newBuiltin(call, co.thread.LState)) // The upvalue is for a census.
 }
 
 func coroutineYield(t *thread) int {

@@ -15,6 +15,13 @@ func (fn builtin) run(state *lua.LState) int {
 	return fn(t)
 }
 
+// newBuiltin makes a function whose environment tells it from the host's, which have the globals.
+func (t *thread) newBuiltin(fn builtin, upvalues ...lua.LValue) *lua.LFunction {
+	function := t.NewClosure(fn.run, upvalues...)
+	function.Env = t.G.Registry
+	return function
+}
+
 // entry names a built-in. Libraries are lists, so that pairs sees them in a fixed order.
 type entry struct {
 	name string
@@ -43,7 +50,7 @@ func (m *Machine) openLibraries() {
 	t, globals := m.root, m.root.G.Global
 	fill := func(table *lua.LTable, entries []entry) *lua.LTable {
 		for _, e := range entries {
-			table.RawSetString(e.name, t.NewFunction(e.fn.run))
+			table.RawSetString(e.name, t.newBuiltin(e.fn))
 		}
 		return table
 	}
@@ -53,7 +60,7 @@ func (m *Machine) openLibraries() {
 	globals.RawSetString("_VERSION", lua.LString(lua.LuaVersion))
 	fill(globals, baseLibrary)
 	fill(globals, []entry{
-		{"ipairs", iterate(t.NewFunction(builtin(nextItem).run), lua.LNumber(0))},
+		{"ipairs", iterate(t.newBuiltin(nextItem), lua.LNumber(0))},
 		{"pairs", iterate(globals.RawGetString("next"), lua.LNil)},
 	})
 	for _, library := range libraries {

@@ -19,7 +19,7 @@ type Limits struct {
 
 const (
 	defaultSteps  = 50_000_000
-	defaultMemory = 256 << 20
+	defaultMemory = 128 << 20
 
 	maxDepth   = 10_000  // calls on one thread
 	maxStack   = 1 << 18 // values on one thread
@@ -32,10 +32,12 @@ const (
 // What work costs, roughly in the time of one instruction.
 const (
 	callSteps      = 3
-	errorSteps     = 60
+	errorSteps     = 500
+	printSteps     = 100
 	numberSteps    = 10
-	copiedPerStep  = 64 // bytes
-	scannedPerStep = 8  // bytes
+	hashedPerStep  = 256 // bytes
+	copiedPerStep  = 64  // bytes
+	scannedPerStep = 8   // bytes
 )
 
 // gopher-lua fills a table's array up to any index below MaxArrayIndex, so by default t[6e7] = 1
@@ -69,6 +71,37 @@ func (t *thread) step() {
 	}
 	if len(t.m.calls) > maxCalls {
 		t.exceed("nesting", "more than %d calls from the host in progress", maxCalls)
+	}
+}
+
+// weighInstruction accounts for the instructions that can cost far more than one step.
+func (t *thread) weighInstruction() {
+	f := *t.frame
+	instruction := int(f.Fn.Proto.Code[f.Pc-1])
+	switch instruction >> 26 {
+	case lua.OP_EQ, lua.OP_GETTABLE:
+		if operand := instruction >> 9 & 0x1ff; operand < constantFlag {
+			t.weighKey(t.stack.array[f.LocalBase+operand])
+		} else {
+			t.weighKey(f.Fn.Proto.Constants[operand-constantFlag])
+		}
+	case lua.OP_CALL, lua.OP_TAILCALL:
+		t.weighCall(t.stack.array[f.LocalBase+instruction>>18&0xff])
+	}
+}
+
+// weighKey accounts for hashing v or testing it for equality, and returns it.
+func (t *thread) weighKey(v lua.LValue) lua.LValue {
+	if s, ok := v.(lua.LString); ok && len(s) >= hashedPerStep {
+		t.spend(len(s) / hashedPerStep)
+	}
+	return v
+}
+
+// weighCall assumes that a host's built-in makes a table, so that it need charge only for more.
+func (t *thread) weighCall(v lua.LValue) {
+	if fn, ok := v.(*lua.LFunction); ok && fn.IsG && fn.Env == t.G.Global {
+		t.charge(hostCallBytes)
 	}
 }
 
@@ -128,16 +161,18 @@ type buffer struct {
 }
 
 func (b *buffer) add(s string) {
-	b.t.charge(len(s))
-	b.t.m.buffered += int64(len(s))
-	b.text.Grow(len(s))
+	if room := b.text.Cap(); b.text.Len()+len(s) > room {
+		b.t.charge(2*room + len(s))
+		b.text.Grow(len(s))
+		b.t.m.buffered += int64(b.text.Cap() - room)
+	}
 	b.text.WriteString(s)
 }
 
 // build returns the string that fill writes.
 func (t *thread) build(fill func(*buffer)) lua.LValue {
 	b := buffer{t: t}
-	defer func() { t.m.buffered -= int64(b.text.Len()) }()
+	defer func() { t.m.buffered -= int64(b.text.Cap()) }()
 	t.charge(stringBytes)
 	fill(&b)
 	return lua.LString(b.text.String())

@@ -28,6 +28,8 @@ var runaways = []struct {
 	{"caught errors", "step", `while true do pcall(error) end`, small},
 	{"printing", "step", `local s = ("x"):rep(1e5) while true do print(s) end`, Limits{}},
 	{"comparing long strings", "step", `local a, b = ("x"):rep(1e6), ("x"):rep(1e6) while a <= b do end`, small},
+	{"equal long strings", "step", `local a, b = ("x"):rep(3e6), ("x"):rep(3e6) while a == b do end`, small},
+	{"long keys", "step", `local key = ("x"):rep(3e6) while not _G[key] do end`, small},
 	{"copying varargs", "step", `(function(...) while true do select("#", ...) end end)(unpack({}, 1, 7000))`, small},
 	{"far insert", "step", `table.insert({}, -1e15, 1)`, small},
 	{"pattern", "step", `("a"):rep(60):find(("a*"):rep(30) .. "b")`, Limits{}},
@@ -54,7 +56,7 @@ var runaways = []struct {
 	{"closures", "memory", `local f while true do local g = f f = function() return g end end`, small},
 	{"iterators", "memory", `local t = {} while true do t[#t + 1] = ("x"):rep(1e4):gmatch(".") end`, small},
 	{"coroutines", "memory", `local t = {} while true do t[#t + 1] = coroutine.wrap(coroutine.yield) t[#t]() end`, Limits{}},
-	{"varargs", "memory", `local function f(...) f(("x"):rep(1e5)) end f()`, small},
+	{"varargs", "memory", `local function f(...) f(("x"):rep(1e5)) end f()`, Limits{}},
 	{"list", "list", `local t = {} while true do t[#t + 1] = true end`, Limits{}},
 }
 

@@ -183,14 +183,16 @@ func TestCallsInterleaveAndAbortAlone(t *testing.T) {
 
 func TestBuiltinsAreBoundedToo(t *testing.T) {
 	for source, want := range map[string]string{
-		`local function f() again(f) end f()`: "case:1: nesting limit exceeded",
-		`pcall(allocate)`:                     "case:1: memory limit exceeded",
-		`pcall(crash)`:                        "case:1: internal error: broken",
-		`error(select(2, pcall(refuse)), 0)`:  "refused",
+		`local function f() again(f) end f()`:                 "case:1: nesting limit exceeded",
+		`pcall(allocate)`:                                     "case:1: memory limit exceeded",
+		`local t = {} while true do t[#t + 1] = record() end`: "case:1: memory limit exceeded",
+		`pcall(crash)`:                                        "case:1: internal error: broken",
+		`error(select(2, pcall(refuse)), 0)`:                  "refused",
 	} {
 		m := machine(t)
 		m.State().Register("again", func(L *lua.LState) int { _, err := m.Call(L.Get(1)); m.Abort(L, err); return 0 })
 		m.State().Register("allocate", func(L *lua.LState) int { m.Charge(L, 1<<30); return 0 })
+		m.State().Register("record", func(L *lua.LState) int { L.Push(L.NewTable()); return 1 })
 		m.State().Register("crash", func(*lua.LState) int { panic("broken") })
 		m.State().Register("refuse", func(L *lua.LState) int { L.RaiseError("refused"); return 0 })
 		if _, err := m.Call(load(t, m, source)); err == nil || !strings.HasPrefix(err.Error(), want) {

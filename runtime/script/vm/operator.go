@@ -200,7 +200,7 @@ func checkGlobal(t *thread) int {
 	}
 	var known []string
 	for key := range layoutOf(t.G.Global).strdict {
-		t.spend(errorSteps + len(key))
+		t.spend(numberSteps * len(key))
 		known = append(known, key)
 	}
 	t.fail("%s", unknownGlobal(t.text(1), known))

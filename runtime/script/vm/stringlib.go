@@ -146,7 +146,7 @@ func stringGmatch(t *thread) int {
 		return m.pushCaptures()
 	})
 	t.charge(2 * (closureBytes + upvalueBytes))
-	return t.give(t.NewClosure(next.run, t.Get(1), t.Get(2))) // The upvalues are for a census.
+	return t.give(t.newBuiltin(next, t.Get(1), t.Get(2))) // The upvalues are for a census.
 }
 
 func stringGsub(t *thread) int {

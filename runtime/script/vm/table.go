@@ -61,7 +61,7 @@ func (t *thread) store(table *lua.LTable, key, value lua.LValue) {
 	case *lua.LNilType:
 		t.fail("table index is nil")
 	case lua.LString:
-		t.spend(len(key) / copiedPerStep)
+		t.spend(3 * len(key) / hashedPerStep)
 	case lua.LNumber:
 		if math.IsNaN(float64(key)) {
 			t.fail("table index is NaN")
@@ -145,7 +145,7 @@ func (t *thread) next(table *lua.LTable, key lua.LValue) (lua.LValue, lua.LValue
 	}
 	for _, key := range layout.keys[start:] {
 		t.spend(1)
-		if value := table.RawGetH(key); value != lua.LNil {
+		if value := table.RawGetH(t.weighKey(key)); value != lua.LNil {
 			return key, value
 		}
 	}

@@ -37,6 +37,7 @@ type meter struct {
 // Done ends the run by panicking, so it has no channel to return.
 func (c *meter) Done() <-chan struct{} {
 	c.t.step()
+	c.t.weighInstruction()
 	return nil
 }
 
@@ -92,6 +93,7 @@ func (t *thread) run(fn lua.LValue, args []lua.LValue) (results []lua.LValue, er
 	if t.nesting > maxNesting {
 		t.exceed("nesting", "more than %d pcalls or coroutines inside one another", maxNesting)
 	}
+	t.weighCall(fn)
 	t.Call(len(args), lua.MultRet)
 	results = t.from(1)
 	t.SetTop(0)
@@ -152,7 +154,12 @@ func (t *thread) from(n int) []lua.LValue {
 	return values
 }
 
-func (t *thread) throw(value lua.LValue) { panic(&Error{Value: value, where: t.nearest()}) }
+func (t *thread) throw(value lua.LValue) {
+	if text, ok := value.(lua.LString); ok {
+		t.charge(len(text))
+	}
+	panic(&Error{Value: value, where: t.nearest()})
+}
 
 // fail raises a message at the line that called the running built-in.
 func (t *thread) fail(format string, args ...any) {
