@@ -16,8 +16,8 @@ var baseLibrary = []entry{
 	{"pcall", basePcall},
 	{"print", basePrint},
 	{"rawequal", func(t *thread) int { return t.give(lua.LBool(t.RawEqual(t.value(1), t.weighKey(t.value(2))))) }},
-	{"rawget", func(t *thread) int { return t.give(t.table(1).RawGet(t.weighKey(t.value(2)))) }},
-	{"rawset", func(t *thread) int { t.store(t.table(1), t.value(2), t.value(3)); return t.give(t.Get(1)) }},
+	{"rawget", func(t *thread) int { return t.give(t.firstTable().RawGet(t.weighKey(t.value(2)))) }},
+	{"rawset", func(t *thread) int { t.store(t.firstTable(), t.value(2), t.value(3)); return t.give(t.Get(1)) }},
 	{"select", baseSelect},
 	{"setmetatable", baseSetMetatable},
 	{"tonumber", baseToNumber},
@@ -77,7 +77,7 @@ func baseGetMetatable(t *thread) int {
 }
 
 func baseSetMetatable(t *thread) int {
-	table, meta := t.table(1), t.Get(2)
+	table, meta := t.firstTable(), t.Get(2)
 	if t.GetTop() < 2 || meta != lua.LNil && meta.Type() != lua.LTTable {
 		t.failArgument(2, "nil or table expected")
 	}
@@ -89,7 +89,7 @@ func baseSetMetatable(t *thread) int {
 }
 
 func baseNext(t *thread) int {
-	key, value := t.next(t.table(1), t.weighKey(t.Get(2)))
+	key, value := t.next(t.firstTable(), t.weighKey(t.Get(2)))
 	if key == lua.LNil {
 		return t.give(key)
 	}
@@ -98,7 +98,7 @@ func baseNext(t *thread) int {
 
 func nextItem(t *thread) int {
 	index := t.integer(2) + 1
-	if value := item(t.table(1), index); value != lua.LNil {
+	if value := item(t.firstTable(), index); value != lua.LNil {
 		return t.give(lua.LNumber(index), value)
 	}
 	return 0
@@ -106,7 +106,7 @@ func nextItem(t *thread) int {
 
 // iterate makes pairs or ipairs.
 func iterate(next, start lua.LValue) builtin {
-	return func(t *thread) int { return t.give(next, t.table(1), start) }
+	return func(t *thread) int { return t.give(next, t.firstTable(), start) }
 }
 
 func basePrint(t *thread) int {
@@ -192,7 +192,7 @@ func baseToNumber(t *thread) int {
 }
 
 func baseUnpack(t *thread) int {
-	table := t.table(1)
+	table := t.firstTable()
 	first, last := t.integerOr(2, 1), t.integerOr(3, table.Len())
 	count := max(0, last-first+1)
 	if count > maxResults {

@@ -134,10 +134,10 @@ func (t *thread) integerOr(n, fallback int) int {
 	return t.integer(n)
 }
 
-func (t *thread) table(n int) *lua.LTable {
-	table, ok := t.Get(n).(*lua.LTable)
+func (t *thread) firstTable() *lua.LTable {
+	table, ok := t.Get(1).(*lua.LTable)
 	if !ok {
-		t.failType(n, "table")
+		t.failType(1, "table")
 	}
 	return table
 }

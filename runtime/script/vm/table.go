@@ -18,7 +18,7 @@ func newTable(t *thread) int {
 
 // storeList takes a table, the count of items that it has, and more items.
 func storeList(t *thread) int {
-	table, stored := t.table(1), t.integer(2)
+	table, stored := t.firstTable(), t.integer(2)
 	for i := 3; i <= t.GetTop(); i++ {
 		t.store(table, lua.LNumber(stored+i-2), t.Get(i))
 	}

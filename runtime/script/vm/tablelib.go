@@ -4,7 +4,7 @@ import lua "github.com/yuin/gopher-lua"
 
 var tableLibrary = []entry{
 	{"concat", tableConcat},
-	{"getn", func(t *thread) int { return t.give(lua.LNumber(t.table(1).Len())) }},
+	{"getn", func(t *thread) int { return t.give(lua.LNumber(t.firstTable().Len())) }},
 	{"insert", tableInsert},
 	{"maxn", tableMaxn},
 	{"remove", tableRemove},
@@ -12,7 +12,7 @@ var tableLibrary = []entry{
 }
 
 func tableConcat(t *thread) int {
-	table, separator := t.table(1), ""
+	table, separator := t.firstTable(), ""
 	if t.Get(2) != lua.LNil {
 		separator = t.text(2)
 	}
@@ -33,7 +33,7 @@ func tableConcat(t *thread) int {
 }
 
 func tableInsert(t *thread) int {
-	table := t.table(1)
+	table := t.firstTable()
 	position := table.Len() + 1
 	switch t.GetTop() {
 	case 2:
@@ -51,7 +51,7 @@ func tableInsert(t *thread) int {
 }
 
 func tableRemove(t *thread) int {
-	table := t.table(1)
+	table := t.firstTable()
 	last := table.Len()
 	position := t.integerOr(2, last)
 	if position < 1 || position > last {
@@ -66,7 +66,7 @@ func tableRemove(t *thread) int {
 }
 
 func tableMaxn(t *thread) int {
-	table := t.table(1)
+	table := t.firstTable()
 	largest := lua.LNumber(table.Len())
 	for key := range layoutOf(table).dict {
 		t.spend(1)
@@ -86,7 +86,7 @@ type sorter struct {
 }
 
 func tableSort(t *thread) int {
-	s := sorter{t, t.table(1), t.Get(2)}
+	s := sorter{t, t.firstTable(), t.Get(2)}
 	if s.before != lua.LNil {
 		t.function(2)
 	}
