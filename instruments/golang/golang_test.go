@@ -10,12 +10,15 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"testing/fstest"
 	"time"
+
+	_ "golang.org/x/crypto/bcrypt" // puts the pinned module in the module cache before the tests import it
 
 	"harness/instruments/verdict"
 )
@@ -323,6 +326,33 @@ func TestConcurrentMeasurementsAgree(t *testing.T) {
 		})
 	}
 	group.Wait()
+}
+
+func TestAWorkerKeepsNothingOfAJob(t *testing.T) {
+	chain, err := shared.toolchain(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := newWorker()
+	heapAfter := func(from, to int64) int64 {
+		for n := from; n < to; n++ {
+			work := job{Files: prepare([]verdict.File{{Text: handler(n)}}), Outcomes: pending(chain), Target: chain.target}
+			if work.Imports, err = chain.resolve(t.Context(), importPaths(work.Files)); err != nil {
+				t.Fatal(err)
+			}
+			wantStates(t, w.measure(work, func(reply) {}).Report, allCompleted, "")
+		}
+		runtime.GC()
+		runtime.GC() // the second empties sync.Pools
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	before := heapAfter(0, 10)
+	if grown := heapAfter(10, 160) - before; grown > 150<<10 {
+		t.Errorf("150 jobs left %d bytes behind", grown)
+	}
+	runtime.KeepAlive(w)
 }
 
 func TestVersionsAreThoseOfGoMod(t *testing.T) {

@@ -41,6 +41,8 @@ func scanGosec(u *unit) ([]verdict.Finding, error) {
 	if err := os.Setenv("GOSECGOVERSION", u.Target.Language); err != nil {
 		return nil, err
 	}
+	// This cache is keyed by each scan's own patterns, so it would keep tens of thousands of them alive.
+	gosec.GlobalCache = gosec.NewLRUCache[any, any](1 << 12)
 	config := gosec.NewConfig()
 	config.SetGlobal(gosec.Nosec, "true") // "true" means that suppression comments are ignored
 	var logged strings.Builder

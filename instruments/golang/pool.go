@@ -16,8 +16,6 @@ import (
 const (
 	jobTimeLimit = 30 * time.Second
 	maxWorkers   = 8
-	// retireAfter is how much source one worker reads, which bounds what the libraries' caches can keep.
-	retireAfter = 32 << 20
 )
 
 // pool lends each job a worker process of its own.
@@ -35,7 +33,7 @@ type process struct {
 	jobs    *gob.Encoder
 	replies *gob.Decoder
 	stderr  firstWords
-	read    int
+	used    bool
 }
 
 func newPool() *pool {
@@ -60,7 +58,7 @@ func (p *pool) run(ctx context.Context, work job) (reply, error) {
 		if err != nil {
 			return reply{}, err
 		}
-		reused := worker.read > 0
+		reused := worker.used
 		keepAlive := context.AfterFunc(ctx, func() { _ = worker.cmd.Process.Kill() })
 		last, err := worker.exchange(work)
 		if keepAlive() && err == nil {
@@ -101,7 +99,7 @@ func (p *pool) take() (*process, error) {
 func (p *pool) give(worker *process) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.closed || worker.read > retireAfter {
+	if p.closed {
 		worker.end()
 		return
 	}
@@ -141,7 +139,7 @@ func startProcess() (*process, error) {
 }
 
 func (w *process) exchange(work job) (reply, error) {
-	w.read += work.size()
+	w.used = true
 	var last reply
 	if err := w.jobs.Encode(work); err != nil {
 		return last, err

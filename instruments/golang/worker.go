@@ -31,18 +31,6 @@ type job struct {
 	Fix      *fixJob
 }
 
-// size is roughly the bytes of source in a job, and never 0.
-func (j job) size() int {
-	size := 1
-	for _, file := range j.Files {
-		size += len(file.Text)
-	}
-	if j.Fix != nil {
-		size += len(j.Fix.Code)
-	}
-	return size
-}
-
 // reply is all that is known so far. A worker sends one after each step.
 type reply struct {
 	Report verdict.Report
