@@ -31,7 +31,9 @@ type host struct {
 	measurements int
 
 	judged map[script.Answer]verdict.Verdict
-	kept   *verdict.Verdict
+	// answered marks the branches with a reply not yet judged: the trace shows its verdict even if it is a repeat.
+	answered map[string]bool
+	kept     *verdict.Verdict
 	// unready holds the tools, when one of them was found missing before a call.
 	unready []verdict.Outcome
 
@@ -42,7 +44,7 @@ type host struct {
 func newHost(engine Engine, job Job) *host {
 	return &host{
 		engine: engine, job: job, started: time.Now(),
-		branchCalls: map[string]int{}, judged: map[script.Answer]verdict.Verdict{},
+		branchCalls: map[string]int{}, judged: map[script.Answer]verdict.Verdict{}, answered: map[string]bool{},
 	}
 }
 
@@ -81,12 +83,16 @@ func (h *host) Chat(ctx context.Context, turn script.Turn, request model.Request
 	var err error
 	turn.Await(func() { reply, err = h.engine.Model.Chat(ctx, request) })
 	if err != nil {
-		if ctx.Err() != nil {
+		switch {
+		case ctx.Err() != nil:
 			err = context.Cause(ctx)
+		case errors.Is(err, context.DeadlineExceeded): // A recording of a run whose time ran out.
+			err = errTimedOut
 		}
 		return reply, err
 	}
 	h.usage.Add(reply.Usage)
+	h.answered[turn.Branch] = true
 	return reply, h.record(Event{Kind: Answered, Branch: turn.Branch, Reply: &reply})
 }
 
@@ -120,16 +126,19 @@ func (h *host) Judge(ctx context.Context, turn script.Turn, answer script.Answer
 	if err := h.count(); err != nil {
 		return verdict.Verdict{}, err
 	}
-	if v, seen := h.judged[answer]; seen {
+	v, seen := h.judged[answer]
+	if seen && !h.answered[turn.Branch] {
 		return v, nil
 	}
-	var v verdict.Verdict
-	turn.Await(func() { v = h.measure(ctx, answer) })
-	// A measurement that the clock cut short says nothing about the code.
-	if ctx.Err() != nil {
-		return v, context.Cause(ctx)
+	if !seen {
+		turn.Await(func() { v = h.measure(ctx, answer) })
+		// A measurement that the clock cut short says nothing about the code.
+		if ctx.Err() != nil {
+			return v, context.Cause(ctx)
+		}
+		h.judged[answer] = v
 	}
-	h.judged[answer] = v
+	delete(h.answered, turn.Branch)
 	return v, h.record(Event{Kind: Judged, Branch: turn.Branch, Verdict: &v})
 }
 

@@ -15,6 +15,7 @@ import (
 	"harness/instruments/spell"
 	"harness/instruments/verdict"
 	"harness/runtime/model"
+	"harness/runtime/script/vm"
 )
 
 // Param is a setting that a strategy declares. Its values are float64, string, bool or nil.
@@ -81,6 +82,9 @@ func parseParam(c call, name string, declaration lua.LValue) Param {
 			p.Max = new(c.number("max", value))
 		case "choices":
 			for _, choice := range c.list("choices", value) {
+				if number, ok := choice.(lua.LNumber); ok {
+					choice = lua.LString(vm.FormatNumber(number))
+				}
 				p.Choices = append(p.Choices, choice.String())
 			}
 		}
@@ -120,7 +124,7 @@ func (p Param) parse(text string) (any, error) {
 		case p.Max != nil && number > *p.Max:
 			return nil, fmt.Errorf("must be at most %v", *p.Max)
 		}
-		value, text = number, lua.LNumber(number).String()
+		value, text = number, vm.FormatNumber(lua.LNumber(number))
 	}
 	if p.Choices != nil && !slices.Contains(p.Choices, text) {
 		return nil, fmt.Errorf("is not one of the choices: %s", spell.Hint(text, p.Choices))

@@ -12,6 +12,7 @@ import (
 	"harness/instruments/verdict"
 	"harness/runtime/model"
 	"harness/runtime/reply"
+	"harness/runtime/script/vm"
 )
 
 // maxPromptBytes refuses a prompt that no model's context could hold, before it is encoded and sent.
@@ -224,8 +225,10 @@ func (r *run) log(c call) int {
 	words := make([]string, c.GetTop())
 	for i := range words {
 		switch value := c.Get(i + 1).(type) {
-		case lua.LString, lua.LNumber, lua.LBool, *lua.LNilType:
+		case lua.LString, lua.LBool, *lua.LNilType:
 			words[i] = value.String()
+		case lua.LNumber:
+			words[i] = vm.FormatNumber(value)
 		default:
 			text, err := r.encode(c, value)
 			if err != nil {
