@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -99,6 +100,8 @@ func (p *progress) observe(event engine.Event) {
 			p.line.println(out.paint(dim, "  kept: "+plural(fixed, "problem")+" fixed"))
 		}
 		p.kept = event.Verdict
+	case engine.Tested:
+		p.line.println(out.paint(dim, oneLine(strings.TrimSuffix(fmt.Sprintf("  tests %s: %s", event.Tests.Status, event.Tests.Reason), ": "))))
 	case engine.Noted:
 		p.line.println(out.paint(dim, "  "+oneLine(event.Text)))
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"harness/instruments/verdict"
+	"harness/packs"
 )
 
 const (
@@ -112,6 +114,18 @@ func (p *Panel) Fix(ctx context.Context, language verdict.Language, code string)
 // Install puts a language's pinned tools in the cache.
 func (p *Panel) Install(ctx context.Context, language verdict.Language, progress io.Writer) error {
 	return p.lanes[language].toolchain.Install(ctx, progress)
+}
+
+// Policy is a hash of the rule data in force.
+func (p *Panel) Policy() string {
+	hash := sha256.New()
+	// Embedded files cannot fail to read.
+	_ = fs.WalkDir(packs.Files, ".", func(path string, _ fs.DirEntry, _ error) error {
+		data, _ := fs.ReadFile(packs.Files, path)
+		fmt.Fprintf(hash, "%q %d\n%s", path, len(data), data)
+		return nil
+	})
+	return fmt.Sprintf("%x", hash.Sum(nil)[:8])
 }
 
 // Close ends every worker.

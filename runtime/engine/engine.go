@@ -47,6 +47,8 @@ type Job struct {
 	Sample int
 	Seed   int64
 	Budget Budget
+	// Test runs tests on code in the sandbox: the task's visible ones when tests is nil. Without it, tests are unmeasured.
+	Test func(ctx context.Context, code string, tests []verdict.File) verdict.TestResult
 	// Observe, if set, sees each event as it happens, one at a time.
 	Observe func(Event)
 }

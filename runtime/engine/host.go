@@ -34,6 +34,7 @@ type host struct {
 	// answered marks the branches with a reply not yet judged: the trace shows its verdict even if it is a repeat.
 	answered map[string]bool
 	kept     *verdict.Verdict
+	tested   map[[2]string]verdict.TestResult
 	// unready holds the tools, when one of them was found missing before a call.
 	unready []verdict.Outcome
 
@@ -45,6 +46,7 @@ func newHost(engine Engine, job Job) *host {
 	return &host{
 		engine: engine, job: job, started: time.Now(),
 		branchCalls: map[string]int{}, judged: map[script.Answer]verdict.Verdict{}, answered: map[string]bool{},
+		tested: map[[2]string]verdict.TestResult{},
 	}
 }
 
@@ -161,6 +163,31 @@ func (h *host) Fix(ctx context.Context, turn script.Turn, code string) (string, 
 	}
 	turn.Await(func() { code = h.engine.Judge.Fix(ctx, h.job.Task.Language, code) })
 	return code, context.Cause(ctx)
+}
+
+func (h *host) Test(ctx context.Context, turn script.Turn, code, tests string) (verdict.TestResult, error) {
+	if err := h.count(); err != nil {
+		return verdict.TestResult{}, err
+	}
+	result, seen := h.tested[[2]string{code, tests}]
+	if seen {
+		return result, nil
+	}
+	var files []verdict.File
+	if tests != "" {
+		files = append(files, verdict.File{Path: "script_test" + h.job.Task.Language.Extension(), Text: tests})
+	}
+	result = verdict.TestResult{Status: verdict.TestsUnmeasured, Reason: "this run cannot run tests"}
+	if h.job.Test != nil {
+		turn.Await(func() { result = h.job.Test(ctx, code, files) })
+	}
+	if ctx.Err() != nil {
+		return result, context.Cause(ctx)
+	}
+	// The trace does not hold the code again, but the cache does.
+	h.traceBytes += len(code)
+	h.tested[[2]string{code, tests}] = result
+	return result, h.record(Event{Kind: Tested, Branch: turn.Branch, Tests: &result, Text: tests})
 }
 
 // Keep measures now, so that a run whose time is up already has its verdict.

@@ -22,6 +22,7 @@ const (
 	Asked    Kind = "request"
 	Answered Kind = "reply"
 	Judged   Kind = "verdict"
+	Tested   Kind = "test"
 	Kept     Kind = "keep"
 	Noted    Kind = "log"
 )
@@ -30,12 +31,14 @@ const (
 type Event struct {
 	Kind Kind `json:"kind"`
 	// Seconds counts from the start of the run.
-	Seconds float64          `json:"seconds"`
-	Branch  string           `json:"branch,omitempty"`
-	Request *model.Request   `json:"request,omitempty"`
-	Reply   *model.Reply     `json:"reply,omitempty"`
-	Verdict *verdict.Verdict `json:"verdict,omitempty"`
-	Text    string           `json:"text,omitempty"`
+	Seconds float64             `json:"seconds"`
+	Branch  string              `json:"branch,omitempty"`
+	Request *model.Request      `json:"request,omitempty"`
+	Reply   *model.Reply        `json:"reply,omitempty"`
+	Verdict *verdict.Verdict    `json:"verdict,omitempty"`
+	Tests   *verdict.TestResult `json:"tests,omitempty"`
+	// Text is a note, or the test file that a script supplied.
+	Text string `json:"text,omitempty"`
 }
 
 func (e Event) size() int {
@@ -47,6 +50,8 @@ func (e Event) size() int {
 		}
 	case e.Reply != nil:
 		size += len(e.Reply.Text) + len(e.Reply.Reasoning)
+	case e.Tests != nil:
+		size += len(e.Tests.Output)
 	case e.Verdict != nil:
 		size += len(e.Verdict.Code)
 	}

@@ -1,7 +1,6 @@
 package script
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,8 +12,6 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"harness/instruments/spell"
-	"harness/instruments/verdict"
-	"harness/runtime/model"
 	"harness/runtime/script/vm"
 )
 
@@ -145,32 +142,3 @@ func (r *run) checkSettings() error {
 	}
 	return nil
 }
-
-// Params runs the strategy up to its first model call, and returns what it has declared by then. It
-// finds a bad setting or a missing module with no model and no instrument.
-func (s *Strategy) Params(ctx context.Context, roles []string, settings map[string]string) ([]Param, error) {
-	r := s.start(ctx, rehearsal{roles}, Input{Task: Task{Spec: "A task.", Language: verdict.Go}, Settings: settings})
-	if _, err := r.finish(); err != nil && !errors.Is(err, errRehearsed) {
-		return nil, err
-	}
-	return r.params, nil
-}
-
-var errRehearsed = errors.New("the rehearsal reached a model call")
-
-// rehearsal is a host that measures nothing, and stops at the first model call.
-type rehearsal struct{ roles []string }
-
-func (rehearsal) Chat(context.Context, Turn, model.Request) (model.Reply, error) {
-	return model.Reply{}, errRehearsed
-}
-
-func (rehearsal) Judge(_ context.Context, _ Turn, answer Answer) (verdict.Verdict, error) {
-	return verdict.New(verdict.Go, answer.Code, verdict.Report{}), nil
-}
-
-func (h rehearsal) Roles() []string                                          { return h.roles }
-func (rehearsal) Fix(_ context.Context, _ Turn, code string) (string, error) { return code, nil }
-func (rehearsal) Keep(context.Context, Turn, Answer) error                   { return nil }
-func (rehearsal) Log(Turn, string) error                                     { return nil }
-func (rehearsal) Budget() Budget                                             { return Budget{1, math.Inf(1), math.Inf(1)} }

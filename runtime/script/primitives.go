@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -29,6 +30,7 @@ func init() {
 		"scan":       (*run).scan,
 		"residual":   (*run).residual,
 		"fix":        (*run).fix,
+		"test":       (*run).test,
 		"keep":       (*run).keep,
 		"params":     (*run).declare,
 		"parallel":   (*run).parallel,
@@ -202,6 +204,23 @@ func (r *run) fix(c call) int {
 	r.check(c.LState, err)
 	r.machine.Charge(c.LState, len(code))
 	return c.give(lua.LString(code))
+}
+
+type testView struct {
+	verdict.TestResult
+	Passed bool `json:"passed"`
+}
+
+func (r *run) test(c call) int {
+	code, tests := c.text("code", c.Get(1)), ""
+	if c.Get(2) != lua.LNil {
+		// Blank tests from a model must fail as having no test, not fall back to the task's own.
+		tests = cmp.Or(c.text("tests", c.Get(2)), "\n")
+	}
+	result, err := r.host.Test(r.ctx, r.turn(), code, tests)
+	r.check(c.LState, err)
+	result.Cases = append([]verdict.TestCase{}, result.Cases...)
+	return c.give(r.value(c, testView{result, result.Status == verdict.TestsPassed}))
 }
 
 func (r *run) keep(c call) int {

@@ -43,6 +43,8 @@ type Host interface {
 	Roles() []string
 	Judge(ctx context.Context, turn Turn, answer Answer) (verdict.Verdict, error)
 	Fix(ctx context.Context, turn Turn, code string) (string, error)
+	// Test runs the given test file or, if that is empty, the task's visible tests.
+	Test(ctx context.Context, turn Turn, code, tests string) (verdict.TestResult, error)
 	Keep(ctx context.Context, turn Turn, answer Answer) error
 	Budget() Budget
 	Log(turn Turn, text string) error

@@ -30,7 +30,9 @@ type Strategy struct {
 	Name string
 	main *module
 	// folder is where require looks first. It is empty for a shipped script.
-	folder  string
+	folder string
+	// stored, if set, holds the only modules that there are.
+	stored  map[string]string
 	modules sync.Map // Module name to *module.
 }
 
@@ -98,7 +100,7 @@ func shipped(pattern string) []string {
 	var names []string
 	for _, file := range files {
 		if !strings.HasPrefix(file, "types/") {
-			names = append(names, strings.ReplaceAll(strings.TrimSuffix(file, ".lua"), "/", "."))
+			names = append(names, moduleOf(file))
 		}
 	}
 	return names
@@ -111,6 +113,10 @@ func ShippedSource(name string) (string, bool) {
 }
 
 func moduleFile(name string) string { return strings.ReplaceAll(name, ".", "/") + ".lua" }
+
+func moduleOf(file string) string {
+	return strings.ReplaceAll(strings.TrimSuffix(file, ".lua"), "/", ".")
+}
 
 // moduleName cannot spell "..", or an absolute path.
 var moduleName = regexp.MustCompile(`^[\pL\pN_-]+([./][\pL\pN_-]+)*$`)
@@ -136,7 +142,12 @@ func (s *Strategy) find(name string) (file, source string, err error) {
 	if !moduleName.MatchString(name) {
 		return "", "", fmt.Errorf("%q is not a module name: write it as in \"lib.prompt\"", name)
 	}
-	known := ShippedModules()
+	if s.stored != nil {
+		if source, found := s.stored[name]; found {
+			return moduleFile(name), source, nil
+		}
+		return "", "", fmt.Errorf("module %q was not stored with the experiment: require it before the first model call", name)
+	}
 	if s.folder != "" {
 		// A file that requires its own name is wrapping the shipped script.
 		if file = filepath.Join(s.folder, moduleFile(name)); file != filepath.Clean(s.main.file) {
@@ -144,14 +155,10 @@ func (s *Strategy) find(name string) (file, source string, err error) {
 				return file, source, err
 			}
 		}
-		prefix := name[:strings.LastIndexAny(name, "./")+1]
-		siblings, _ := filepath.Glob(filepath.Join(filepath.Dir(file), "*.lua"))
-		for _, sibling := range siblings {
-			known = append(known, prefix+strings.TrimSuffix(filepath.Base(sibling), ".lua"))
-		}
 	}
 	if source, found := ShippedSource(name); found {
 		return moduleFile(name), source, nil
 	}
+	known := append(ShippedModules(), s.modulesUnder(name[:strings.LastIndexByte(name, '.')+1])...)
 	return "", "", fmt.Errorf("unknown module %q: %s", name, spell.Hint(name, known))
 }

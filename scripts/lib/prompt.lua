@@ -60,7 +60,8 @@ function prompt.revise(task, code, problems, system)
   local parts = { prompt.goal(task) }
   if code then parts[#parts + 1] = "The code so far:\n" .. prompt.fence(task.lang, code) end
   parts[#parts + 1] = "Its problems:\n" .. problems
-  parts[#parts + 1] = "Fix every problem. Keep every function, with its name and its purpose. Reply with the whole file."
+  parts[#parts + 1] = "Fix every problem. Keep every function, with its name and its purpose. "
+    .. "Reply with the whole file."
   return prompt.messages(system, parts)
 end
 

@@ -90,6 +90,18 @@
 ---@field advisories Finding[]
 ---@field instruments Outcome[]
 
+---@class TestCase
+---@field name string
+---@field passed boolean
+---@field message string?
+
+---@class TestResult
+---@field status "passed"|"failed"|"unmeasured"
+---@field passed boolean
+---@field cases TestCase[]
+---@field output string
+---@field reason string? why the tests did not pass
+
 ---@class Budget
 ---@field calls integer
 ---@field tokens number math.huge with no limit
@@ -141,6 +153,12 @@ function residual(code, why) end
 ---@return string? code
 ---@return string? why
 function fix(code, why) end
+
+--- Runs tests on code, in the sandbox.
+---@param code string
+---@param tests string? a test file; the task's visible tests by default
+---@return TestResult
+function test(code, tests) end
 
 --- Sets the answer to use if the run ends early.
 ---@generic T: Verdict|string
