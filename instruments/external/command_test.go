@@ -1,0 +1,65 @@
+package external
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"harness/instruments/verdict"
+)
+
+func shell(script string) Command {
+	return Command{Name: "tool", Argv: []string{"sh", "-c", script, "sh", "{file}"}}
+}
+
+func printing(run string) string { return fmt.Sprintf(`echo '{"version":"2.1.0","runs":[%s]}'`, run) }
+
+var source = verdict.Source{Language: verdict.Python, Files: []verdict.File{{Path: "tests/app.py", Text: "eval(x)\n"}}}
+
+func TestSilenceIsNotAPass(t *testing.T) {
+	stuck := shell("sleep 60 & wait")
+	stuck.Timeout = 50 * time.Millisecond
+	for want, command := range map[string]Command{
+		"not found":          {Name: "tool", Argv: []string{"no-such-scanner"}},
+		"timed out":          stuck,
+		"wrote no SARIF":     shell("true"),
+		"not SARIF":          shell("echo all good"),
+		"no SARIF run":       shell("echo {}"),
+		"no list of results": shell(printing(`{"results":null}`)),
+		"run failed":         shell(printing(`{"results":[],"invocations":[{"executionSuccessful":false}]}`)),
+		"cannot parse":       shell(printing(`{"results":[],"invocations":[{"toolExecutionNotifications":[{"message":{"text":"cannot parse"}}]}]}`)),
+		"bad rules":          shell(printing(`{"results":[]}`) + "; echo bad rules >&2; exit 2"),
+		"killed":             shell(printing(`{"results":[]}`) + "; kill -9 $$"),
+	} {
+		outcome := command.Measure(t.Context(), source).Instruments[0]
+		if outcome.Status == verdict.Completed || !strings.Contains(outcome.Reason, want) {
+			t.Errorf("%+v, want a failure with %q", outcome, want)
+		}
+	}
+}
+
+func TestFindingsAreReadInEachStandardForm(t *testing.T) {
+	report := shell(`grep -q eval "$1" && `+printing(`{
+		"tool":{"driver":{"version":"1.2","rules":[
+			{"id":"tagged","defaultConfiguration":{"level":"error"},"properties":{"tags":["security","external/cwe/cwe-095"]}},
+			{"id":"related","properties":{"security-severity":"9.8"},"relationships":[{"target":{"id":"89","toolComponent":{"name":"CWE"}}}]}]}},
+		"results":[
+			{"ruleId":"tagged","suppressions":[{"kind":"inSource"}],
+			 "locations":[{"physicalLocation":{"artifactLocation":{"uri":"file:///x/source1.py"},"region":{"startLine":1}}}]},
+			{"ruleIndex":1}, {"ruleId":"bare"}, {"ruleId":"tagged","kind":"pass"}]}`)+"; exit 1").Measure(t.Context(), source)
+	got := fmt.Sprint(report.Instruments[0].Status, " ", report.Instruments[0].Version)
+	for _, f := range report.Findings {
+		got += fmt.Sprintf(", %s %d %s %s:%d", f.Rule, f.CWE, f.Severity, f.Path, f.Line)
+	}
+	if want := "completed 1.2, tagged 95 high tests/app.py:1, related 89 critical tests/app.py:0, bare 0 medium tests/app.py:0"; got != want {
+		t.Errorf(" got %s\nwant %s", got, want)
+	}
+}
+
+func TestAReportCanComeInAFile(t *testing.T) {
+	command := Command{Name: "tool", Argv: []string{"sh", "-c", `test -d "$2" && ` + printing(`{"results":[]}`) + ` > "$1"`, "sh", "{output}"}}
+	if report := command.Measure(t.Context(), source); !report.Finished(verdict.Scan) || len(report.Findings) > 0 {
+		t.Errorf("%+v", report)
+	}
+}
