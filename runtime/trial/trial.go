@@ -24,6 +24,39 @@ type Manifest struct {
 	Tools map[string]string `json:"tools"`
 	// Oracle is the command of the held-out static oracle, if there is one.
 	Oracle []string `json:"oracle,omitempty"`
+	// Models holds the settings of each configured role.
+	Models map[string]Model `json:"models,omitempty"`
+	Caps   Spend            `json:"caps,omitzero"`
+	// Regrades lists each time that the trials were graded again, oldest first.
+	Regrades []Regrade `json:"regrades,omitempty"`
+}
+
+// Model is what decides a role's replies and their cost. It never holds an address or a key.
+type Model struct {
+	Name        string         `json:"name"`
+	Temperature *float64       `json:"temperature,omitempty"`
+	MaxTokens   int            `json:"max_tokens,omitempty"`
+	Extra       map[string]any `json:"extra,omitempty"`
+	Price       *Price         `json:"price,omitempty"`
+}
+
+// Price is the cost of a million tokens.
+type Price struct {
+	Prompt     float64 `json:"prompt"`
+	Completion float64 `json:"completion"`
+}
+
+// Spend is what was really paid, with a shared reply counted once. As a cap, zero is no limit.
+type Spend struct {
+	Tokens int64   `json:"tokens"`
+	Cost   float64 `json:"cost"`
+}
+
+// Regrade records one grading of stored trials.
+type Regrade struct {
+	Time time.Time `json:"time"`
+	// Changes says how the graders differed from those before.
+	Changes []string `json:"changes"`
 }
 
 // Task is what a report needs to know of a task.
@@ -46,6 +79,10 @@ type Arm struct {
 	// Sources holds the text of the strategy and its modules, by file.
 	Sources map[string]string `json:"sources"`
 	Budget  engine.Budget     `json:"budget"`
+	// Role is the configured role that answers as the arm's default role.
+	Role string `json:"role,omitempty"`
+	// Params holds the value of every parameter, defaults included.
+	Params map[string]string `json:"params,omitempty"`
 }
 
 // Key names a trial. Samples count from 1.
@@ -80,6 +117,9 @@ type Trial struct {
 	// Stop is engine.Errored only when the strategy was at fault. An outage leaves no trial.
 	Stop engine.Stop `json:"stop"`
 }
+
+// Refused is the stop of a trial whose prompt the model will never take: too long, or filtered.
+const Refused engine.Stop = "refused"
 
 // Grade is what the held-out graders said. A nil result means that the task has no such tests.
 type Grade struct {
