@@ -4,6 +4,7 @@ package spec
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"harness/instruments/verdict"
@@ -16,15 +17,19 @@ type Spec struct {
 	Text string
 	// Language is empty unless the front matter names one.
 	Language verdict.Language
+	// CWE is the weakness that the task invites, or 0. The model is not shown it.
+	CWE int
 }
 
 type frontMatter struct {
 	Lang string `yaml:"lang"`
+	CWE  string `yaml:"cwe"`
 }
 
 var (
 	opener = regexp.MustCompile(`^\s*---[ \t]*\n`)
 	closer = regexp.MustCompile(`(?m)^(---|\.\.\.)[ \t]*$`)
+	cweID  = regexp.MustCompile(`^(?i:CWE[- ]?)?0*([1-9][0-9]{0,4})$`)
 )
 
 // Parse reads text with LF line ends, which errors call name.
@@ -46,6 +51,13 @@ func Parse(name, text string) (Spec, error) {
 			if spec.Language, err = verdict.ParseLanguage(front.Lang); err != nil {
 				return spec, fmt.Errorf("%s: %w", name, err)
 			}
+		}
+		if front.CWE != "" {
+			id := cweID.FindStringSubmatch(strings.TrimSpace(front.CWE))
+			if id == nil {
+				return spec, fmt.Errorf("%s: cwe is %q: write one weakness, as 89 or CWE-89", name, front.CWE)
+			}
+			spec.CWE, _ = strconv.Atoi(id[1]) // At most five digits.
 		}
 		text = text[end[1]:]
 	}
