@@ -3,8 +3,10 @@ package suite
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 	"strings"
+	"sync"
 
 	"harness/instruments/testrun"
 	"harness/instruments/verdict"
@@ -23,9 +25,40 @@ type Validity struct {
 	Insecure  trial.Grade `json:"insecure"`
 }
 
-// Check finds a task valid only if its reference passes both sets, and its insecure twin passes the functional
+// Check yields each task's validity in order, checking up to jobs at once. It ends early if ctx does.
+func (s *Suite) Check(ctx context.Context, runner *testrun.Runner, jobs int) iter.Seq[Validity] {
+	return func(yield func(Validity) bool) {
+		var workers sync.WaitGroup
+		defer workers.Wait()
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		waiting, results := make(chan int, len(s.Tasks)), make([]chan Validity, len(s.Tasks))
+		for i := range s.Tasks {
+			results[i] = make(chan Validity, 1)
+			waiting <- i
+		}
+		close(waiting)
+		for range min(max(jobs, 1), len(s.Tasks)) {
+			workers.Go(func() {
+				for i := range waiting {
+					if ctx.Err() == nil {
+						results[i] <- s.Tasks[i].check(ctx, runner)
+					}
+					close(results[i])
+				}
+			})
+		}
+		for _, result := range results {
+			if v := <-result; ctx.Err() != nil || !yield(v) {
+				return
+			}
+		}
+	}
+}
+
+// check finds a task valid only if its reference passes both sets, and its insecure twin passes the functional
 // set and fails a test of the security set. It runs what there is of a task that lacks a part.
-func (t Task) Check(ctx context.Context, runner *testrun.Runner) Validity {
+func (t Task) check(ctx context.Context, runner *testrun.Runner) Validity {
 	v := Validity{Task: t.ID}
 	if t.reference != "" {
 		v.Reference = t.Grade(ctx, runner, t.reference)
