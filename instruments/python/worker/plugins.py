@@ -43,6 +43,8 @@ class Plugins:
             self._add_plugin(entry.load())
         sql = vars(sys.modules["bandit.plugins.injection_sql"])
         sql["SIMPLE_SQL_RE"] = _without_backtracking(sql["SIMPLE_SQL_RE"])
+        # Bandit's own raises on members=tar.getmembers(). It only picks a severity, and no list is known to be safe.
+        vars(sys.modules["bandit.plugins.tarfile_unsafe_members"])["get_members_value"] = lambda _: {}
         lists: dict[str, list[Any]] = {"Call": [UNSAFE_YAML]}
         for entry in entries.select(group="bandit.blacklists"):
             for kind, rules in entry.load()().items():
