@@ -112,7 +112,7 @@ func TestOnlyFailuresAtRunTimeAreErrors(t *testing.T) {
 		"for i in [0, 1]:\n    if i:\n        total = total + i\n":             "pyflakes:3",
 		"from math import *\nprint(sqrt(2))\nprint(missing)\n":                 "pyflakes:3",
 		"n = 1\ndef f(): return n\nf()\ndel n\n":                               "",
-		"from elsewhere import *\nprint(anything)\n":                           "",
+		"from elsewhere import *\nprint(1)\n":                                  "",
 		"print(__file__, __name__, exit)\nimport not_installed\nraise OSError": "",
 	} {
 		report := measure(t, shared, code)
@@ -134,8 +134,8 @@ func TestCodeThatDoesNotCompileIsNotScanned(t *testing.T) {
 }
 
 func TestACrashIsNeverZeroFindings(t *testing.T) {
-	// Bandit's B202 raises on a members argument that calls a method.
-	crash := "import tarfile\ndef f(t):\n    t.extractall(members=t.getmembers())\n"
+	// Bandit's B611 raises when the SQL is passed through **.
+	crash := "from django.db.models.expressions import RawSQL\ndef f(a):\n    return RawSQL(**a)\n"
 	wantStates(t, measure(t, shared, crash).Instruments, "completed completed failed")
 	wantStates(t, measure(t, shared, "a = "+strings.Repeat("-", 100_000)+"1\n").Instruments, "failed failed failed")
 
@@ -162,6 +162,14 @@ func TestCodeIsNeverRun(t *testing.T) {
 	wantStates(t, measure(t, shared, shared.Fix(t.Context(), code)).Instruments, allCompleted)
 	if _, err := os.Stat(mark); err == nil {
 		t.Error("the code ran")
+	}
+}
+
+func TestANameThatOnlyAnUnknownStarImportCouldDefineIsUnmeasured(t *testing.T) {
+	report := measure(t, shared, "from math import *\nfrom elsewhere import *\nprint(pi)\nprint(anything)\neval('1')\n")
+	wantStates(t, report.Instruments, "completed not_applicable completed")
+	if reason := report.Instruments[1].Reason; !strings.Contains(reason, "anything at line 4") || problems(report) != "B307:5" {
+		t.Errorf("got %+v", report)
 	}
 }
 

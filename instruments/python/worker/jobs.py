@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from declarations import declarations
 from mend import add_imports
-from names import Names
+from names import Names, Undecided
 from scanner import Scanner
 from source import Source, check_compiles, parse
 
@@ -55,6 +55,8 @@ class Tool(Generic[Engine]):
         """Gives the tool's outcome and what it saw."""
         try:
             results = self.engine.check(source) if self.engine else []
+        except Undecided as reason:
+            return self.outcome("not_applicable", str(reason)), []
         except Exception as error:
             return self.outcome("failed", f"{self.name} failed with {describe(error)}"), []
         return self.outcome("completed"), [{**result, "instrument": self.name} for result in results]

@@ -28,7 +28,8 @@ def add_imports(data: bytes, names: Names) -> bytes:
 
 def _missing(source: Source, names: Names) -> list[str]:
     providers: dict[str, set[str | None]] = {}
-    for use, _ in names.undefined(source):
+    failing, _ = names.undefined(source)
+    for use, _ in failing:
         whole: ast.AST = use
         while isinstance(source.parents[whole], ast.Attribute):
             whole = source.parents[whole]

@@ -29,6 +29,10 @@ def _checker(base: Any) -> Any:
     return Checker
 
 
+class Undecided(Exception):
+    """The code keeps a tool from judging it. The text says why, and what to do."""
+
+
 class Names:
     """The pyflakes checker, narrowed to failures at run time."""
 
@@ -38,14 +42,15 @@ class Names:
         self.checker = _checker(importlib.import_module("pyflakes.checker").Checker)
 
     def check(self, source: Source) -> list[dict[str, object]]:
-        """Gives one error for each use of an undefined name."""
-        return [
-            {"line": node.lineno, "column": node.col_offset + 1, "message": message}
-            for node, message in self.undefined(source)
-        ]
+        """Gives one error for each use of an undefined name. Raises Undecided if there are only doubtful uses."""
+        failing, doubtful = self.undefined(source)
+        if doubtful and not failing:
+            use = doubtful[0]
+            raise Undecided(f"only a star import could define {use.id} at line {use.lineno}: import it by name")
+        return [{"line": node.lineno, "column": node.col_offset + 1, "message": message} for node, message in failing]
 
-    def undefined(self, source: Source) -> list[tuple[ast.expr, str]]:
-        """Lists each failing use with its message, in file order."""
+    def undefined(self, source: Source) -> tuple[list[tuple[ast.expr, str]], list[ast.Name]]:
+        """Lists each failing use with its message, then the uses that only an unknown star import could serve."""
         limit = sys.getrecursionlimit()
         sys.setrecursionlimit(DEEP_STACK)
         try:
@@ -53,20 +58,24 @@ class Names:
         finally:
             sys.setrecursionlimit(limit)
         if not messages:
-            return []
+            return [], []
         stars = [standard.exports(module) for module in star_imports(source)]
         uses = {(node.lineno, node.col_offset): node for node in source.nodes if isinstance(node, ast.Name)}
         excuses = Excuses(source)
         found: list[tuple[ast.expr, str]] = []
+        doubtful: list[ast.Name] = []
         for message in sorted(messages, key=lambda item: (item.lineno, item.col)):
             node = uses.get((message.lineno, message.col))
             if node is None:
                 continue  # It is inside a string that spells a type.
-            starred = any(names is None or node.id in names for names in stars)
-            if (starred and type(message).__name__ == "UndefinedName") or excuses.cover(node):
+            sources = stars if type(message).__name__ == "UndefinedName" else []
+            if any(names and node.id in names for names in sources) or excuses.cover(node):
                 continue
-            found.append((node, message.message % message.message_args))
-        return found
+            if None in sources:
+                doubtful.append(node)
+            else:
+                found.append((node, message.message % message.message_args))
+        return found, doubtful
 
 
 def star_imports(source: Source) -> set[str]:
