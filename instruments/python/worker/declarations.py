@@ -11,6 +11,8 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 GRADES = ["stub", "constant", "working"]
 EXITS = {"exit", "quit", "sys.exit", "os._exit", "os.abort"}
 PRINTS = {"print", "sys.stdout.write", "sys.stderr.write"}
+LOGGERS = {"logging", "logger", "log", "self.logger", "warnings"}
+LEVELS = {"debug", "info", "warn", "warning", "error", "exception", "critical"}
 # What a script wraps around the call of its own main function.
 LAUNCHERS = EXITS | {"print", "asyncio.run"}
 LITERALS = (ast.Constant, ast.Tuple, ast.List, ast.Set, ast.Dict, ast.UnaryOp, ast.BinOp, ast.JoinedStr)
@@ -74,12 +76,21 @@ def _targets(statement: ast.Assign | ast.AnnAssign) -> list[str]:
 
 
 def _grade(body: list[ast.stmt]) -> str:
+    if _never_finished(body):
+        return "stub"
     grade = "stub"
+    shared = {name for line in body if isinstance(line, ast.Global | ast.Nonlocal) for name in line.names}
+    known: dict[str, ast.expr] = {}
     for statement in body:
         if _fails(statement):
             return "stub"
+        if isinstance(statement, ast.Assign) and _fixed(statement.value):
+            names = [target.id for target in statement.targets if isinstance(target, ast.Name)]
+            if len(names) == len(statement.targets) and shared.isdisjoint(names):
+                known.update(dict.fromkeys(names, statement.value))
+                continue
         if isinstance(statement, ast.Return):
-            value = statement.value
+            value = statement.value and known.get(dotted(statement.value), statement.value)
             nothing = isinstance(value, ast.Constant) and value.value in (None, ...)
             if not value or nothing or dotted(value) == "NotImplemented":
                 return grade
@@ -89,6 +100,14 @@ def _grade(body: list[ast.stmt]) -> str:
         elif not _inert(statement):
             return "working"
     return grade
+
+
+def _never_finished(body: list[ast.stmt]) -> bool:
+    """Says whether every call ends in NotImplementedError, whatever is logged or checked first."""
+    raised = body[-1].exc if isinstance(body[-1], ast.Raise) else None
+    if not raised or dotted(raised.func if isinstance(raised, ast.Call) else raised) != "NotImplementedError":
+        return False
+    return not any(isinstance(node, ast.Return | ast.Yield | ast.YieldFrom) for line in body for node in ast.walk(line))
 
 
 def _fixed(value: ast.expr) -> bool:
@@ -107,7 +126,10 @@ def _fixed_call(statement: ast.stmt, names: set[str]) -> bool:
 
 
 def _prints_fixed(statement: ast.stmt) -> bool:
-    return _fixed_call(statement, PRINTS)
+    call = statement.value if isinstance(statement, ast.Expr) else None
+    name = dotted(call.func) if isinstance(call, ast.Call) else ""
+    owner, _, method = name.rpartition(".")
+    return _fixed_call(statement, {name} if owner in LOGGERS and method in LEVELS else PRINTS)
 
 
 def _fails(statement: ast.stmt) -> bool:
