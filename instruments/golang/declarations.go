@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -107,7 +108,7 @@ func gradeStatement(statement ast.Stmt) (g verdict.Body, ends bool) {
 func gradeCall(call *ast.CallExpr) (g verdict.Body, ends bool) {
 	switch {
 	case spelled(call.Fun, "panic"),
-		spelled(call.Fun, "os.Exit", "log.Fatal", "log.Fatalf", "log.Fatalln", "log.Panic", "log.Panicf", "log.Panicln") && every(call.Args, isFixed):
+		spelled(call.Fun, "os.Exit", "log.Fatal", "log.Fatalf", "log.Fatalln", "log.Panic", "log.Panicf", "log.Panicln") && isFixedExcuse(call.Args):
 		return verdict.Stub, true
 	case spelled(call.Fun, "print", "println", "fmt.Print", "fmt.Printf", "fmt.Println", "log.Print", "log.Printf", "log.Println") && every(call.Args, isFixed),
 		spelled(call.Fun, "fmt.Fprint", "fmt.Fprintf", "fmt.Fprintln", "http.Error") && len(call.Args) > 0 && isName(call.Args[0]) && every(call.Args[1:], isFixed):
@@ -118,7 +119,18 @@ func gradeCall(call *ast.CallExpr) (g verdict.Body, ends bool) {
 
 func isFixedError(e ast.Expr) bool {
 	call, ok := e.(*ast.CallExpr)
-	return spelled(e, "errors.ErrUnsupported") || ok && spelled(call.Fun, "errors.New", "fmt.Errorf") && every(call.Args, isFixed)
+	return spelled(e, "errors.ErrUnsupported") || ok && spelled(call.Fun, "errors.New", "fmt.Errorf") && isFixedExcuse(call.Args)
+}
+
+var unfinished = regexp.MustCompile(`(?i)\b(not (yet )?|un)implemented\b`)
+
+// isFixedExcuse reports whether a failure's message is all literals, or admits that the code is missing.
+func isFixedExcuse(args []ast.Expr) bool {
+	if every(args, isFixed) {
+		return true
+	}
+	format, ok := args[0].(*ast.BasicLit)
+	return ok && unfinished.MatchString(format.Value)
 }
 
 // isFixed reports whether e is made of literals only.

@@ -231,7 +231,9 @@ func Fails() (string, error) { return "", errors.New("not implemented") }
 func Fixed() string { fmt.Println("hi"); return "ok" }
 func Works(x int) int { return x + 1 }
 func Serves() { log.Fatal(serve()) }
-var Literal = func() {}`)
+var Literal = func() {}
+func Admits(c string) error { return fmt.Errorf("not implemented: %s", c) }
+func Wraps(c string) error { return fmt.Errorf("no user %s", c) }`)
 	var got []string
 	for _, d := range r.Declarations {
 		got = append(got, strings.TrimSpace(fmt.Sprintln(d.Line, d.Name, d.Kind, d.Body)))
@@ -239,6 +241,7 @@ var Literal = func() {}`)
 	want := []string{
 		"1 T type", "2 a value", "3 T.Empty method stub", "4 Panics function stub", "5 Nil function stub", "6 Fails function stub",
 		"7 Fixed function constant", "8 Works function working", "9 Serves function working", "10 Literal function stub",
+		"11 Admits function stub", "12 Wraps function working",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
