@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"harness/runtime/report"
+	"harness/runtime/store"
+	"harness/runtime/trial"
+)
+
+const controlUsage = "compare with this `arm` (default: the first)"
+
+func (a *app) reportCommand() *cobra.Command {
+	var format, output, control string
+	cmd := &cobra.Command{
+		Use:   "report DIR",
+		Short: "Show an experiment's rates, intervals and paired differences",
+		Example: `  harness report results
+  harness report results -o report.html
+  harness report results --format json --control guided`,
+		Args: arguments(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if named := strings.TrimPrefix(filepath.Ext(output), "."); !cmd.Flags().Changed("format") && report.CheckFormat(named) == nil {
+				format = named
+			}
+			if err := report.CheckFormat(format); err != nil {
+				return err
+			}
+			experiment, err := store.Open(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			defer experiment.Close()
+			if output == "" || output == "-" {
+				return report.Write(cmd.Context(), a.stdout, experiment, format, control)
+			}
+			return saveReport(cmd.Context(), output, experiment, format, control)
+		},
+	}
+	cmd.Flags().StringVar(&format, "format", "text", "one of "+strings.Join(report.Formats(), ", ")+"; the extension of --output also sets it")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write the report to this `file`")
+	cmd.Flags().StringVar(&control, "control", "", controlUsage)
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(report.Formats(), cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+// printReport writes a report to standard output, with the first arm as the control.
+func (a *app) printReport(ctx context.Context, reader trial.Reader, format string) error {
+	return report.Write(ctx, a.stdout, reader, format, "")
+}
+
+func saveReport(ctx context.Context, path string, reader trial.Reader, format, control string) error {
+	file, err := createOutput(path)
+	if err != nil {
+		return err
+	}
+	defer file.discard()
+	var text strings.Builder
+	if err := report.Write(ctx, &text, reader, format, control); err != nil {
+		return err
+	}
+	if err := file.commit(text.String()); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
+}
