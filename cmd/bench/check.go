@@ -13,7 +13,7 @@ import (
 
 // check times one "harness check" of all the snippets, and fails unless its verdicts are right.
 // watch may be nil.
-func (w *workspace) check(ctx context.Context, snippets []snippet, watch func(int, <-chan struct{}) error) (time.Duration, error) {
+func (w *workspace) check(ctx context.Context, snippets []snippet, watch watcher) (time.Duration, error) {
 	dir, err := w.write(snippets...)
 	if err != nil {
 		return 0, err

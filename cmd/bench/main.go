@@ -26,6 +26,8 @@ var benchmarks = []benchmark{
 	{"python", pythonBatch},
 	{"one-file", oneFile},
 	{"memory", memory},
+	{"trials", trials},
+	{"inspect", inspect},
 }
 
 func main() {

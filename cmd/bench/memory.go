@@ -38,25 +38,34 @@ func (w *workspace) peakMiB(ctx context.Context, lang string, n int) (float64, e
 	if err != nil {
 		return 0, err
 	}
-	peak := 0
-	_, err = w.check(ctx, snippets, func(pid int, exited <-chan struct{}) error {
+	var memory peak
+	_, err = w.check(ctx, snippets, memory.watch(ctx, 50*time.Millisecond))
+	return memory.mib(), err
+}
+
+// peak is the most resident memory that a process tree has been seen to hold.
+type peak struct{ kib int }
+
+func (p *peak) mib() float64 { return float64(p.kib) / 1024 }
+
+func (p *peak) watch(ctx context.Context, every time.Duration) watcher {
+	return func(pid int, exited <-chan struct{}) error {
 		for {
 			kib, err := treeKiB(ctx, pid)
 			if err != nil {
 				return err
 			}
-			peak = max(peak, kib)
+			p.kib = max(p.kib, kib)
 			select {
 			case <-exited:
+				if p.kib == 0 {
+					return errors.New("ps never saw the process")
+				}
 				return nil
-			case <-time.After(50 * time.Millisecond):
+			case <-time.After(every):
 			}
 		}
-	})
-	if err == nil && peak == 0 {
-		err = errors.New("ps never saw the check")
 	}
-	return float64(peak) / 1024, err
 }
 
 // treeKiB sums the resident memory of a process and its descendants.

@@ -10,14 +10,9 @@ import (
 
 // pythonBatch compares a check of many Python files with py_compile and bandit on each.
 func pythonBatch(ctx context.Context, w *workspace) ([]figure, error) {
-	venv := filepath.Join(w.build, "bandit")
-	// The environment's own interpreter, since a version manager's shim would slow the baseline.
-	python := filepath.Join(venv, "bin", "python")
-	if _, err := runAll(
-		command(ctx, "", "python3", "-m", "venv", venv),
-		command(ctx, "", python, "-m", "pip", "install", "--requirement", "instruments/python/requirements.txt"),
-	); err != nil {
-		return nil, fmt.Errorf("installing bandit: %w", err)
+	python, err := w.pythonWith(ctx, "bandit", "instruments/python/requirements.txt")
+	if err != nil {
+		return nil, err
 	}
 
 	tools := func(s snippet) (time.Duration, error) {
@@ -25,7 +20,7 @@ func pythonBatch(ctx context.Context, w *workspace) ([]figure, error) {
 		if err != nil {
 			return 0, err
 		}
-		bandit := command(ctx, dir, filepath.Join(venv, "bin", "bandit"), "--quiet", "--format", "json", s.name)
+		bandit := command(ctx, dir, filepath.Join(filepath.Dir(python), "bandit"), "--quiet", "--format", "json", s.name)
 		bandit.reportsFindings = true
 		took, err := runAll(command(ctx, dir, python, "-m", "py_compile", s.name), bandit)
 		if err != nil {
@@ -39,4 +34,18 @@ func pythonBatch(ctx context.Context, w *workspace) ([]figure, error) {
 		return took, nil
 	}
 	return w.batch(ctx, "python", tools, figure{name: "Python snippet / py_compile + bandit", target: 1.0 / 15})
+}
+
+// pythonWith installs requirements in a kept environment. It returns the environment's own interpreter, since a
+// version manager's shim would slow a baseline.
+func (w *workspace) pythonWith(ctx context.Context, name string, requirements ...string) (string, error) {
+	venv := filepath.Join(w.build, name)
+	python, install := filepath.Join(venv, "bin", "python"), []string{"-m", "pip", "install"}
+	for _, file := range requirements {
+		install = append(install, "--requirement", file)
+	}
+	if _, err := runAll(command(ctx, "", "python3", "-m", "venv", venv), command(ctx, "", python, install...)); err != nil {
+		return "", fmt.Errorf("installing %s: %w", name, err)
+	}
+	return python, nil
 }

@@ -46,15 +46,17 @@ func (w *workspace) write(snippets ...snippet) (string, error) {
 	return dir, nil
 }
 
+// watcher runs from the start of a process until exited is closed.
+type watcher func(pid int, exited <-chan struct{}) error
+
 // process is a command whose output and wall time are kept.
 type process struct {
 	*exec.Cmd
 	stdout, stderr bytes.Buffer
 	// reportsFindings accepts exit status 1. The caller must then check the output.
 	reportsFindings bool
-	// watch, if set, runs from the start of the process until exited is closed.
-	watch func(pid int, exited <-chan struct{}) error
-	took  time.Duration
+	watch           watcher
+	took            time.Duration
 }
 
 func command(ctx context.Context, dir, program string, args ...string) *process {

@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"harness/instruments/panel"
+	"harness/instruments/testrun"
+	"harness/instruments/textfile"
 	"harness/instruments/verdict"
 	"harness/runtime/engine"
 	"harness/runtime/model"
@@ -22,7 +24,7 @@ import (
 type runOptions struct {
 	strategy, spec        string
 	language              languageFlag
-	code                  string
+	code, tests           string
 	settings              []string
 	seed                  int64
 	record, replay, trace string
@@ -59,6 +61,7 @@ what remains wrong go to standard error.`,
 	flags := cmd.Flags()
 	o.language.register(cmd, "the code's language (default: the spec's, then --code's, then go)")
 	flags.StringVar(&o.code, "code", "", "harden this `file`")
+	flags.StringVar(&o.tests, "tests", "", "a `file` of tests that the strategy may run with test(code)")
 	flags.StringArrayVar(&o.settings, "set", nil, "set a parameter of the strategy, as `NAME=VALUE`")
 	flags.Int64Var(&o.seed, "seed", 0, "the seed of every request, and of math.random")
 	flags.StringVar(&o.record, "record", "", "write every exchange with the model to this `file`")
@@ -80,6 +83,9 @@ func (a *app) run(ctx context.Context, c *config, o runOptions) error {
 	}
 	job.Budget = c.budget
 	if err := o.checkPaths(c.files); err != nil {
+		return err
+	}
+	if job.Test, err = o.tester(c, job.Task.Language); err != nil {
 		return err
 	}
 	var output, trace *outputFile
@@ -164,6 +170,29 @@ func (a *app) prepareJob(ctx context.Context, o runOptions) (job engine.Job, err
 	return job, nil
 }
 
+// tester runs a script's own tests, or else those of --tests.
+func (o runOptions) tester(c *config, language verdict.Language) (engine.Tester, error) {
+	var visible []verdict.File
+	if o.tests != "" {
+		text, err := textfile.Read(o.tests)
+		if err != nil {
+			return nil, err
+		}
+		visible = append(visible, verdict.File{Path: "visible_test" + language.Extension(), Text: text})
+	}
+	cacheDir, err := panel.CacheDir()
+	runner := testrun.New(testrun.Options{CacheDir: cacheDir, Python: c.tools.Python, GoModules: c.tools.GoModules})
+	return func(ctx context.Context, code string, tests []verdict.File) verdict.TestResult {
+		if tests == nil {
+			tests = visible
+		}
+		if tests == nil {
+			return verdict.TestResult{Status: verdict.TestsUnmeasured, Reason: "the task has no visible tests: pass --tests FILE"}
+		}
+		return runner.Run(ctx, testrun.Request{Language: language, Code: code, Tests: tests})
+	}, err
+}
+
 func parseSettings(pairs []string) (map[string]string, error) {
 	settings := map[string]string{}
 	for _, pair := range pairs {
@@ -178,7 +207,7 @@ func parseSettings(pairs []string) (map[string]string, error) {
 
 // checkPaths refuses to write over an input. Only the code may be replaced, and only by code.
 func (o runOptions) checkPaths(configFiles []string) error {
-	taken := append([]string{o.spec, o.replay}, configFiles...)
+	taken := append([]string{o.spec, o.replay, o.tests}, configFiles...)
 	if strings.HasSuffix(o.strategy, ".lua") {
 		taken = append(taken, o.strategy)
 	}

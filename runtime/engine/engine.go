@@ -37,6 +37,9 @@ type Budget struct {
 // DefaultBudget is ample for every shipped strategy, and finite for one that never stops.
 var DefaultBudget = Budget{Calls: 32, Time: 30 * time.Minute}
 
+// Tester runs tests on code in the sandbox: the task's visible ones when tests is nil.
+type Tester func(ctx context.Context, code string, tests []verdict.File) verdict.TestResult
+
 // Job is one run's input.
 type Job struct {
 	Strategy *script.Strategy
@@ -47,8 +50,8 @@ type Job struct {
 	Sample int
 	Seed   int64
 	Budget Budget
-	// Test runs tests on code in the sandbox: the task's visible ones when tests is nil. Without it, tests are unmeasured.
-	Test func(ctx context.Context, code string, tests []verdict.File) verdict.TestResult
+	// Test may be nil, and tests are then unmeasured.
+	Test Tester
 	// Observe, if set, sees each event as it happens, one at a time.
 	Observe func(Event)
 }
