@@ -196,6 +196,8 @@ func TestDeclarationsSayHowMuchCodeDoes(t *testing.T) {
 		"def f(a): return a\nf = None\n":                                       "value f",
 		"try:\n    def f(a): return a\nexcept OSError:\n    def f(a): pass\n":  "function f working",
 		"N = 1\nf = lambda a: a\nclass C:\n    x = 1\n    def m(self): pass\n": "value N, function f working, type C, method C.m stub",
+		"def f(app):\n    @app.get('/a')\n    def a(): pass\n":                 "function f working, function f.a stub",
+		"def f(g):\n    @functools.wraps(g)\n    def a(): g()\n    return a\n": "function f working",
 		"n = int(input())\n":                                                   "value n, statements",
 		guard + "pass\n":                                                       "",
 		"def main(): pass\n" + guard + "exit(main())\n":                        "function main stub",

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from source import dotted
+from source import dotted, string
 
 Record = dict[str, object]
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -58,6 +58,10 @@ def _declare(body: list[ast.stmt], owner: str, found: dict[str, Record]) -> None
             extends = any(dotted(item).startswith(statement.name + ".") for item in statement.decorator_list)
             if not (nested or extends) or GRADES.index(grade) >= GRADES.index(earlier):
                 add(statement.name, callable_kind, statement.lineno, grade)
+            # A factory's routes are the program, though no other code can name them.
+            for inner in statement.body:
+                if isinstance(inner, Function) and any(map(_registers, inner.decorator_list)):
+                    add(f"{statement.name}.{inner.name}", "function", inner.lineno, _grade(inner.body))
         elif isinstance(statement, ast.ClassDef):
             add(statement.name, "type", statement.lineno)
             _declare(statement.body, f"{owner}{statement.name}.", found)
@@ -67,6 +71,13 @@ def _declare(body: list[ast.stmt], owner: str, found: dict[str, Record]) -> None
                     add(name, callable_kind, statement.lineno, _grade([ast.Return(statement.value.body)]))
                 elif not owner and (name not in found or (found[name]["kind"] != "value" and _fixed(statement.value))):
                     add(name, "value", statement.lineno)
+
+
+def _registers(decorator: ast.expr) -> bool:
+    """Says whether a decorator is like @app.route("/path")."""
+    if not (isinstance(decorator, ast.Call) and isinstance(decorator.func, ast.Attribute) and decorator.args):
+        return False
+    return (string(decorator.args[0]) or "").startswith("/")
 
 
 def _targets(statement: ast.Assign | ast.AnnAssign) -> list[str]:
