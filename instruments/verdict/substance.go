@@ -66,8 +66,7 @@ func (v Verdict) Shortfall(spec string, given []Declaration) []Error {
 		}
 	}
 	script := func(d Declaration) bool { return d.Kind == Statements }
-	if slices.ContainsFunc(given, script) && !slices.ContainsFunc(v.Declarations, script) && !grew &&
-		!slices.ContainsFunc(given, Declaration.callable) {
+	if slices.ContainsFunc(given, script) && !slices.ContainsFunc(v.Declarations, script) && !grew {
 		errs = append(errs, Error{Message: "the statements of the given code are missing"})
 	}
 	return errs

@@ -52,7 +52,9 @@ func declare(words string) []Declaration {
 	for i, word := range strings.Fields(words) {
 		name, body, _ := strings.Cut(word, ":")
 		d := Declaration{Name: name, Kind: Function, Line: i + 1, Body: Body(body)}
-		if body == "" {
+		if word == "statements" {
+			d.Name, d.Kind = "", Statements
+		} else if body == "" {
 			d.Kind = Value
 		} else if strings.Contains(name, ".") {
 			d.Kind = Method
@@ -78,6 +80,8 @@ func TestStubsAreRefusedAndHonestNoOpsAreNot(t *testing.T) {
 		{given: "f:working g:working", answer: "f:working g", want: "g is in the given code"},
 		{given: "f:working g:working", answer: "f:working g:constant", want: "g has lost its logic"},
 		{given: "f:working", answer: "f:working helper:working"},
+		{given: "f:working statements", answer: "f:working", want: "statements of the given code"},
+		{given: "f:working statements", answer: "f:working main:working"},
 	} {
 		v := New(Go, "code", Report{Instruments: tools(Completed, Completed), Declarations: declare(c.answer)})
 		errs := append(v.Hollow(), v.Shortfall(c.spec, declare(c.given))...)
