@@ -191,6 +191,8 @@ func TestDeclarationsSayHowMuchCodeDoes(t *testing.T) {
 		"def f(a):\n    a.n = 0\n":                                             "function f working",
 		"def f(a):\n    logging.warning('disabled')\n":                         "function f constant",
 		"def f():\n    logging.basicConfig(level=10)\n":                        "function f working",
+		"def f():\n    print('usage')\n    sys.exit(2)\n":                      "function f constant",
+		"def f():\n    sys.exit(2)\n":                                          "function f stub",
 		"async def f(a):\n    return a\n":                                      "function f working",
 		"def f(a): return a\ndef f(a): pass\n":                                 "function f stub",
 		"def f(a): return a\nf = None\n":                                       "value f",

@@ -94,7 +94,8 @@ def _grade(body: list[ast.stmt]) -> str:
     known: dict[str, ast.expr] = {}
     for statement in body:
         if _fails(statement):
-            return "stub"
+            # Printing a message and exiting is all that a usage() is for.
+            return grade if _fixed_call(statement, EXITS) else "stub"
         if isinstance(statement, ast.Assign) and _fixed(statement.value):
             names = [target.id for target in statement.targets if isinstance(target, ast.Name)]
             if len(names) == len(statement.targets) and shared.isdisjoint(names):
