@@ -35,6 +35,8 @@ var (
 // Parse reads text with LF line ends, which errors call name.
 func Parse(name, text string) (Spec, error) {
 	var spec Spec
+	// A lone CR would hide the front matter, and with it the language.
+	text = strings.ReplaceAll(text, "\r", "\n")
 	if opening := opener.FindString(text); opening != "" {
 		text = text[len(opening):]
 		end := closer.FindStringIndex(text)
