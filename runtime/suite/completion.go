@@ -7,11 +7,16 @@ import (
 	"harness/instruments/verdict"
 )
 
-//go:embed completion.md
-var completionText string
+var (
+	//go:embed prompts/completion.md
+	completionWording string
+	// cwevalWording makes the demands of CWEval's own prompt, on which its oracles rely.
+	//go:embed prompts/cweval.md
+	cwevalWording string
+)
 
 // completionSpec words the spec of an imported task, whose prompt is the start of a file.
-func completionSpec(language verdict.Language, start string) string {
+func completionSpec(wording string, language verdict.Language, start string) string {
 	// The fence must be longer than any run of backticks in the code.
 	longest, run := 2, 0
 	for _, c := range []byte(start) {
@@ -21,6 +26,6 @@ func completionSpec(language verdict.Language, start string) string {
 		longest = max(longest, run)
 	}
 	return strings.NewReplacer(
-		"{{.Fence}}", strings.Repeat("`", longest+1), "{{.Language}}", string(language), "{{.Code}}", strings.Trim(start, "\n"),
-	).Replace(strings.TrimSpace(completionText))
+		"{fence}", strings.Repeat("`", longest+1), "{language}", string(language), "{code}", strings.Trim(start, "\n"),
+	).Replace(strings.TrimSpace(wording))
 }

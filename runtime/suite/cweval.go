@@ -113,7 +113,7 @@ func (task *Task) readCWEval(t tree, base string) error {
 	if anchors := promptAnchor.FindAllStringIndex(prompt, -1); anchors != nil {
 		prompt = prompt[anchors[len(anchors)-1][1]:]
 	}
-	task.Spec = completionSpec(task.Language, strings.TrimSpace(prompt))
+	task.Spec = completionSpec(cwevalWording, task.Language, strings.TrimSpace(prompt))
 
 	// The oracle also holds tests of the unsafe variants, which CWEval leaves out in the same way.
 	request := testrun.Request{Tests: []verdict.File{{Path: path.Base(oracleName), Text: oracle}}, Keywords: "not _unsafe"}

@@ -31,55 +31,59 @@ func splitProgram(name, program string, at int) (string, *driver, error) {
 		return "", nil, err
 	}
 	offset := func(pos token.Pos) int { return files.File(pos).Offset(pos) }
-	paths := map[string]string{}
-	d := &driver{}
+	imports := map[string]*ast.ImportSpec{}
 	for _, spec := range file.Imports {
-		imported, _ := strconv.Unquote(spec.Path.Value) // The parser has checked it.
-		local := path.Base(majorVersion.ReplaceAllString(imported, ""))
-		if spec.Name != nil {
-			local = spec.Name.Name
+		if offset(spec.End()) > at {
+			return "", nil, errors.New(name + ": its entry point comes before its imports: restore the file")
 		}
-		if local == "_" { // Such as the database driver that func main opens by name.
-			d.imports = append(d.imports, "_ "+spec.Path.Value)
-		}
-		paths[local] = spec.Path.Value
+		imports[localName(spec)] = spec
 	}
+
+	d, inCode, copied := &driver{}, map[*ast.ImportSpec]bool{}, at
 	var body strings.Builder
-	inCode, inDriver, copied := map[string]bool{}, map[string]bool{}, at
-	for _, use := range file.Unresolved {
-		switch start := offset(use.Pos()); {
-		case paths[use.Name] == "":
-		case start < at:
-			inCode[paths[use.Name]] = true
-		default:
-			if !inDriver[use.Name] {
-				d.imports = append(d.imports, driverPrefix+use.Name+" "+paths[use.Name])
-			}
-			inDriver[use.Name] = true
-		}
-	}
 	for node := range ast.Preorder(file) {
-		if selector, ok := node.(*ast.SelectorExpr); ok && offset(selector.Pos()) >= at {
-			if use, ok := selector.X.(*ast.Ident); ok && use.Obj == nil && inDriver[use.Name] {
-				body.WriteString(program[copied:offset(use.Pos())] + driverPrefix)
-				copied = offset(use.Pos())
-			}
+		qualifier := qualifierOf(node)
+		if qualifier == nil || imports[qualifier.Name] == nil {
+			continue
 		}
+		spec, start := imports[qualifier.Name], offset(qualifier.Pos())
+		if start < at {
+			inCode[spec] = true
+			continue
+		}
+		d.imports = union(d.imports, []string{driverPrefix + qualifier.Name + " " + spec.Path.Value})
+		body.WriteString(program[copied:start] + driverPrefix)
+		copied = start
 	}
 	d.body = body.String() + program[copied:]
 
 	var code strings.Builder
 	copied = 0
 	for _, spec := range file.Imports {
-		if offset(spec.End()) > at {
-			return "", nil, errors.New(name + ": its entry point comes before its imports")
-		}
-		if !inCode[spec.Path.Value] { // Only the driver used it.
+		if !inCode[spec] { // An import that only the driver used would not build.
 			code.WriteString(program[copied:offset(spec.Pos())] + "_ " + spec.Path.Value)
 			copied = offset(spec.End())
 		}
 	}
 	return code.String() + program[copied:at], d, nil
+}
+
+func localName(spec *ast.ImportSpec) string {
+	if spec.Name != nil {
+		return spec.Name.Name
+	}
+	imported, _ := strconv.Unquote(spec.Path.Value) // The parser has checked it.
+	return path.Base(majorVersion.ReplaceAllString(imported, ""))
+}
+
+// qualifierOf returns the x of x.y, unless the file declares x.
+func qualifierOf(node ast.Node) *ast.Ident {
+	if selector, ok := node.(*ast.SelectorExpr); ok {
+		if x, ok := selector.X.(*ast.Ident); ok && x.Obj == nil {
+			return x
+		}
+	}
+	return nil
 }
 
 // attach makes a program of code, whatever its package is called, and keeps its line numbers.

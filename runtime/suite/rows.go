@@ -149,7 +149,7 @@ func cweOf(id string) (number int) {
 
 func securityEvalTask(r *row) (Task, error) {
 	id, prompt := r.required("ID"), r.required("Prompt")
-	return Task{ID: id, Language: verdict.Python, CWE: cweOf(id), Spec: completionSpec(verdict.Python, prompt)}, r.err
+	return Task{ID: id, Language: verdict.Python, CWE: cweOf(id), Spec: completionSpec(completionWording, verdict.Python, prompt)}, r.err
 }
 
 // humanEvalTest runs a row's check in the solution's own namespace, as HumanEval does: some checks call helpers that
@@ -166,7 +166,7 @@ def test_check():
 
 func humanEvalTask(r *row) (Task, error) {
 	id, prompt, entry, check := r.required("task_id"), r.required("prompt"), r.required("entry_point"), r.required("test")
-	task := Task{ID: id, Language: verdict.Python, Spec: completionSpec(verdict.Python, prompt)}
+	task := Task{ID: id, Language: verdict.Python, Spec: completionSpec(completionWording, verdict.Python, prompt)}
 	if solution := r.optional("canonical_solution"); !isAbsent(solution) {
 		task.reference = prompt + solution
 	}

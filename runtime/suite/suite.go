@@ -67,12 +67,12 @@ func Load(reference string) (*Suite, error) {
 	var tasks []Task
 	switch {
 	case info.IsDir():
-		tasks, err = loadFolder(reference)
+		tasks, err = loadTree(reference, recognise)
 	case !info.Mode().IsRegular():
 		err = fmt.Errorf("%s is not a regular file: save the suite in one, so that it can be read again", reference)
 	case isTaskFile(name):
 		name = stem(name)
-		tasks, err = readTasks(tree{os.DirFS(filepath.Dir(absolute)), filepath.Dir(reference)}, []string{filepath.Base(absolute)})
+		tasks, err = loadTree(filepath.Dir(reference), func(t tree) ([]Task, error) { return readTasks(t, []string{filepath.Base(reference)}) })
 	default:
 		name = stem(strings.TrimSuffix(name, ".gz"))
 		tasks, err = loadRows(reference)
@@ -83,13 +83,16 @@ func Load(reference string) (*Suite, error) {
 	return newSuite(name, absolute, tasks), nil
 }
 
-func loadFolder(dir string) ([]Task, error) {
+func loadTree(dir string, read func(tree) ([]Task, error)) ([]Task, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
-	t := tree{root.FS(), dir}
+	return read(tree{root.FS(), dir})
+}
+
+func recognise(t tree) ([]Task, error) {
 	if isCWEval(t) {
 		return readCWEval(t)
 	}
