@@ -14,6 +14,8 @@ const (
 	extends
 	// amends changes a part, so that neither block is the program that the model means.
 	amends
+	// splits is a second file with work of its own. To drop it would hide its flaws.
+	splits
 )
 
 // program is the answer so far: its first piece, with the outline of all its pieces.
@@ -24,6 +26,7 @@ type program struct {
 	pieces  []*piece
 	// amendedBy is a later block that changes a part of the program.
 	amendedBy *piece
+	split     bool
 }
 
 func newProgram(p *piece, d *dialect) *program {
@@ -43,6 +46,8 @@ func (a *program) take(p *piece, r relation) *program {
 		a.hasBody = a.hasBody || p.hasBody
 	case amends:
 		a.amendedBy = p
+	case splits:
+		a.split = true
 	case ignores:
 	}
 	return a
@@ -118,6 +123,8 @@ func (a *program) relate(p *piece) relation {
 		return a.relateStatements(p, o, corrects, retracted)
 	case corrects && !o.uses && !o.serves && a.hasBody && (p.opensFile() || !a.opensFile()):
 		return replaces
+	case a.dialect.scripts && a.importedBy(p) && o.fresh > 0 && p.cue != aside:
+		return splits
 	case o.twoEntries, p.unit != "" && p.unit != a.unit, a.importedBy(p):
 		return ignores // another file, which uses this one
 	case o.fresh == 0 && a.dialect.importKeyword != "" && a.unit != "" && a.unit != a.dialect.entry:

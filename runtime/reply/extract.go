@@ -61,6 +61,9 @@ func Extract(text, finishReason string, language verdict.Language) (string, erro
 	if answer.amendedBy != nil {
 		return "", &Failure{NoCode, "The reply changes part of its code without giving the whole program again."}
 	}
+	if answer.split {
+		return "", &Failure{NoCode, "The reply spreads its program over several files."}
+	}
 	return answer.text(), nil
 }
 
