@@ -62,7 +62,8 @@ func detectable(differences []float64, level float64) *float64 {
 	if missed(1) {
 		return nil
 	}
-	return new(bisect(0, 1, missed))
+	// Tasks are whole, which the normal curve overlooks: one more makes up for it.
+	return new(min(1, bisect(0, 1, missed)+1/float64(len(differences))))
 }
 
 // holm corrects p-values so that the chance of any false claim among them is at most the level.

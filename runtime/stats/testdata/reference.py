@@ -6,6 +6,7 @@ definition in docs/metrics.md, by another route than the Go code takes.
 
 import json
 import math
+import statistics
 from collections.abc import Callable
 
 from scipy import optimize, special, stats
@@ -71,7 +72,7 @@ def rate(values: list[float]) -> dict[str, object]:
 
 
 def detectable(values: list[float]) -> float:
-    n, seen = len(values), float(stats.tvar(values))
+    n, seen = len(values), statistics.variance(values)
     if 0.5**n >= ALPHA:
         return 0
 
@@ -80,7 +81,7 @@ def detectable(values: list[float]) -> float:
         needed = Z * math.sqrt((variance + d * d) / n)
         return float(stats.norm.sf(needed, d, math.sqrt(variance / n))) - 0.8
 
-    return root(shortfall, 1e-6, 1 - 1e-9)
+    return min(1, root(shortfall, 1e-6, 1 - 1e-9) + 1 / n)
 
 
 def difference(values: list[float]) -> dict[str, object]:
