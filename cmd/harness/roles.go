@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"harness/runtime/model"
+	"harness/runtime/trial"
 )
 
 // roleSettings is one entry under "models".
@@ -24,6 +26,16 @@ type roleSettings struct {
 	Extra       map[string]any `yaml:"extra"`
 	Timeout     time.Duration  `yaml:"timeout"`
 	Retries     *int           `yaml:"retries"`
+
+	Concurrency       int            `yaml:"concurrency"`
+	RequestsPerMinute float64        `yaml:"requests_per_minute"`
+	Price             *priceSettings `yaml:"price"`
+}
+
+// priceSettings is the cost of a million tokens.
+type priceSettings struct {
+	Prompt     *float64 `yaml:"prompt"`
+	Completion *float64 `yaml:"completion"`
 }
 
 // overlay is r with what over sets. A key stays with the address that it was given for.
@@ -32,6 +44,11 @@ func (r roleSettings) overlay(over roleSettings) roleSettings {
 	if moved || over.Key != "" || over.KeyEnv != "" {
 		r.Key, r.KeyEnv = over.Key, over.KeyEnv
 	}
+	// A price stays with the model that it was given for.
+	if over.Price != nil || over.Model != "" && r.Model != "" && over.Model != r.Model {
+		r.Price = over.Price
+	}
+	r.Concurrency, r.RequestsPerMinute = cmp.Or(over.Concurrency, r.Concurrency), cmp.Or(over.RequestsPerMinute, r.RequestsPerMinute)
 	r.URL, r.Model = cmp.Or(over.URL, r.URL), cmp.Or(over.Model, r.Model)
 	r.Temperature, r.MaxTokens = cmp.Or(over.Temperature, r.Temperature), cmp.Or(over.MaxTokens, r.MaxTokens)
 	r.Timeout, r.Retries = cmp.Or(over.Timeout, r.Timeout), cmp.Or(over.Retries, r.Retries)
@@ -66,15 +83,55 @@ func (c *config) endpoints() (map[string]model.Endpoint, error) {
 		endpoints[name] = model.Endpoint{
 			URL: role.URL, Model: role.Model, Key: role.Key, Temperature: role.Temperature, MaxTokens: role.MaxTokens,
 			Extra: role.Extra, Timeout: role.Timeout, Retries: role.Retries,
+			Concurrency: role.Concurrency, RequestsPerMinute: role.RequestsPerMinute,
 		}
 	}
 	return endpoints, nil
+}
+
+// models is what an experiment records of each role.
+func (c *config) models() (map[string]trial.Model, error) {
+	models := map[string]trial.Model{}
+	for name, role := range c.roles {
+		if role.URL == "" {
+			role = c.roles[model.DefaultRole].overlay(role)
+		}
+		m := trial.Model{Name: role.Model, Temperature: role.Temperature, MaxTokens: role.MaxTokens, Extra: role.Extra}
+		if p := role.Price; p != nil {
+			if p.Prompt == nil || p.Completion == nil || min(*p.Prompt, *p.Completion) < 0 {
+				return nil, fmt.Errorf("models.%s.price needs both prompt and completion, from 0 up, per million tokens", name)
+			}
+			m.Price = &trial.Price{Prompt: *p.Prompt, Completion: *p.Completion}
+		}
+		if _, err := json.Marshal(m); err != nil {
+			return nil, fmt.Errorf("models.%s has a value that cannot be used: %w", name, err)
+		}
+		models[name] = m
+	}
+	return models, nil
 }
 
 func (c *config) client() (model.Chatter, error) {
 	endpoints, err := c.endpoints()
 	if err != nil {
 		return nil, err
+	}
+	return model.NewClient(endpoints)
+}
+
+// clientFor calls an experiment's models, at the addresses and with the keys that are configured here.
+func (c *config) clientFor(models map[string]trial.Model) (*model.Client, error) {
+	endpoints, err := c.endpoints()
+	if errors.Is(err, errNoModel) {
+		err = errors.New("no model is configured: set SECURE_HARNESS_MODEL_URL and SECURE_HARNESS_MODEL, or name a harness.yaml with --config")
+	}
+	if err != nil {
+		return nil, err
+	}
+	for role, m := range models {
+		e := endpoints[role]
+		e.Model, e.Temperature, e.MaxTokens = m.Name, m.Temperature, m.MaxTokens
+		endpoints[role] = e
 	}
 	return model.NewClient(endpoints)
 }

@@ -41,7 +41,8 @@ configuration or script, 3 unmeasured or the model failed.`,
 	root.SetErr(a.stderr.w)
 	root.SetFlagErrorFunc(flagError)
 	root.PersistentFlags().StringVar(&a.configFile, "config", "", "read settings from this `file`, and trust it")
-	root.AddCommand(a.reportCommand())
+	root.AddCommand(a.reportCommand(), a.viewCommand())
+	root.AddCommand(a.abCommand(), a.workerCommand(), a.exportCommand(), a.gradeCommand())
 	root.AddCommand(a.runCommand(), a.checkCommand(), a.scriptsCommand(), a.suiteCommand(), a.doctorCommand(), &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",

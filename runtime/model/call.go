@@ -20,6 +20,7 @@ type call struct {
 	target  *target
 	request Request
 	limit   int
+	gate    *Gate
 	// reasoning is the latest response's "reasoning" field, which go-openai does not parse.
 	reasoning string
 }

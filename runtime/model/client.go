@@ -37,11 +37,16 @@ func NewClient(roles map[string]Endpoint) (*Client, error) {
 		return nil, errors.New("no model is configured: set SECURE_HARNESS_MODEL_URL and SECURE_HARNESS_MODEL")
 	}
 	targets := make(map[string]*target, len(roles))
+	byAddress := map[string]*limits{}
 	for _, role := range slices.Sorted(maps.Keys(roles)) {
 		t, err := newTarget(roles[role])
 		if err != nil {
 			return nil, fmt.Errorf("model %q: %w", role, err)
 		}
+		address := display(t.url)
+		byAddress[address] = cmp.Or(byAddress[address], &limits{})
+		t.limits = byAddress[address]
+		t.limits.tighten(roles[role])
 		targets[role] = t
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
@@ -69,6 +74,11 @@ func (c *Client) Roles() []string { return slices.Sorted(maps.Keys(c.targets)) }
 // Chat asks the endpoint of the request's role. A failure of the endpoint is an *EndpointError, and
 // the end of ctx is ctx.Err().
 func (c *Client) Chat(ctx context.Context, request Request) (Reply, error) {
+	return c.ChatThrough(ctx, request, &Gate{Waiting: ctx})
+}
+
+// ChatThrough is Chat, with a gate before each attempt.
+func (c *Client) ChatThrough(ctx context.Context, request Request, gate *Gate) (Reply, error) {
 	role := request.role()
 	t, ok := c.targets[role]
 	if !ok {
@@ -82,7 +92,7 @@ func (c *Client) Chat(ctx context.Context, request Request) (Reply, error) {
 	}
 
 	asked := cmp.Or(request.MaxTokens, t.limit)
-	call := &call{client: c, target: t, request: request, limit: asked}
+	call := &call{client: c, target: t, request: request, limit: asked, gate: gate}
 	if request.TokensLeft > 0 && request.TokensLeft <= cmp.Or(asked, modestLimit) {
 		call.limit = request.TokensLeft
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"net/url"
 	"regexp"
 	"strings"
@@ -38,6 +39,10 @@ type Endpoint struct {
 	Timeout time.Duration
 	// Retries counts the attempts after the first. Nil means DefaultRetries.
 	Retries *int
+	// Concurrency and RequestsPerMinute bound the attempts sent to this address, by all of its roles
+	// together. The tightest setting among them holds, and zero is no limit.
+	Concurrency       int
+	RequestsPerMinute float64
 }
 
 // target is an Endpoint that has been checked, with its defaults filled in.
@@ -51,6 +56,7 @@ type target struct {
 	extra      map[string]json.RawMessage
 	timeout    time.Duration
 	retries    int
+	limits     *limits
 }
 
 func newTarget(e Endpoint) (*target, error) {
@@ -78,6 +84,8 @@ func newTarget(e Endpoint) (*target, error) {
 		return nil, errors.New("the key holds a line break or control character: copy it again")
 	case t.timeout < 0 || t.retries < 0:
 		return nil, errors.New("timeout and retries must not be negative")
+	case e.Concurrency < 0 || e.RequestsPerMinute < 0 || math.IsNaN(e.RequestsPerMinute):
+		return nil, errors.New("concurrency and requests_per_minute must be numbers from 0 up")
 	}
 	return t, checkOptions(t.temperature, t.limit)
 }

@@ -9,6 +9,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -33,6 +35,8 @@ type EndpointError struct {
 	// Hint says what to do.
 	Hint     string `json:"hint"`
 	Attempts int    `json:"attempts"`
+	// PromptRefused is set if the fault lies in this prompt, which is too long or was filtered.
+	PromptRefused bool `json:"prompt_refused,omitempty"`
 
 	// passing is set if another attempt may succeed, and wait if the server said when.
 	passing bool
@@ -87,6 +91,8 @@ func refused(response *http.Response, body []byte) *EndpointError {
 	switch {
 	case said.outOfQuota || status == http.StatusPaymentRequired:
 		failure.Hint = "the account is out of quota: add credit, or use another key"
+	case said.refusesPrompt(status):
+		failure.Hint, failure.PromptRefused = "shorten or reword the prompt, or lower max_tokens", true
 	case status == http.StatusUnauthorized:
 		failure.Hint = "check the model's key"
 	case status == http.StatusForbidden:
@@ -117,6 +123,20 @@ type complaint struct {
 	text       string
 	status     int
 	outOfQuota bool
+	// aboutPrompt is set by a code or type in promptCodes.
+	aboutPrompt bool
+}
+
+// promptCodes are those of OpenAI (two), Azure and llama.cpp. vLLM has none, and is known by its words.
+var (
+	promptCodes = []any{"context_length_exceeded", "invalid_prompt", "content_filter", "exceed_context_size_error"}
+	tooLong     = regexp.MustCompile(`(?i)maximum context length|longer than the maximum model length|` +
+		`too long to fit into the model|exceeds the available context size|max_tokens must be at least 1, got -`)
+)
+
+// refusesPrompt leaves out a 429 or a 500 that speaks of length: it may pass when the server is less busy.
+func (c complaint) refusesPrompt(status int) bool {
+	return status == http.StatusBadRequest && (c.aboutPrompt || tooLong.MatchString(c.text))
 }
 
 func readComplaint(body []byte) complaint {
@@ -151,6 +171,7 @@ func complaintOf(value any) complaint {
 			said.status = int(code)
 		}
 		said.outOfQuota = said.outOfQuota || value["code"] == "insufficient_quota" || value["type"] == "insufficient_quota"
+		said.aboutPrompt = said.aboutPrompt || slices.Contains(promptCodes, value["code"]) || slices.Contains(promptCodes, value["type"])
 		return said
 	}
 	return complaint{}

@@ -24,9 +24,14 @@ func (c *call) retry(ctx context.Context) (Reply, error) {
 	attempts := 0
 	pauses := backoff.NewExponentialBackOff()
 	pauses.Multiplier, pauses.MaxInterval = 2, 30*time.Second
-	reply, err := backoff.Retry(ctx, func() (reply Reply, _ error) {
+	reply, err := backoff.Retry(c.gate.Waiting, func() (reply Reply, _ error) {
+		leave, err := c.gate.pass(c.target.limits)
+		if err != nil {
+			return reply, backoff.Permanent(err)
+		}
 		attempts++
 		reply, failure = c.attempt(ctx)
+		leave()
 		switch {
 		case failure == nil:
 			return reply, nil
@@ -46,6 +51,9 @@ func (c *call) retry(ctx context.Context) (Reply, error) {
 	}
 	if ctx.Err() != nil {
 		return Reply{}, ctx.Err()
+	}
+	if failure == nil {
+		return Reply{}, err
 	}
 	failure.Role, failure.Attempts = c.request.role(), attempts
 	failure.URL = c.client.secrets.hide(display(c.target.url))

@@ -86,7 +86,10 @@ func (s *Store) own(ctx context.Context) error {
 	if err := lock(ctx); err != nil {
 		return err
 	}
-	return s.migrate(ctx)
+	if err := s.migrate(ctx); err != nil {
+		return err
+	}
+	return s.migrateQueue(ctx)
 }
 
 func (s *Store) lockSQLite(ctx context.Context) error {

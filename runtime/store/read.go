@@ -41,14 +41,16 @@ func (s *Store) Manifest(ctx context.Context) (manifest trial.Manifest, _ error)
 // Totals says how far an experiment has come.
 type Totals struct {
 	Revision int64
-	Trials   int
-	Paid     trial.Spend
+	// Design counts the manifests that have been stored.
+	Design int64
+	Trials int
+	Paid   trial.Spend
 }
 
 // Totals reads one row.
 func (s *Store) Totals(ctx context.Context) (t Totals, _ error) {
-	err := s.db.QueryRowContext(ctx, `SELECT revision, trials, tokens, cost FROM harness_totals`).
-		Scan(&t.Revision, &t.Trials, &t.Paid.Tokens, &t.Paid.Cost)
+	err := s.db.QueryRowContext(ctx, `SELECT revision, design, trials, tokens, cost FROM harness_totals`).
+		Scan(&t.Revision, &t.Design, &t.Trials, &t.Paid.Tokens, &t.Paid.Cost)
 	return t, s.failure(err)
 }
 
@@ -137,10 +139,4 @@ func (s *Store) counts(ctx context.Context, query string, args ...any) (map[stri
 		counts[name] = count
 		return err
 	}, query, args...)
-}
-
-// Unit is one sample of one task, across all arms.
-type Unit struct {
-	Task   string `json:"task"`
-	Sample int    `json:"sample"`
 }

@@ -14,8 +14,9 @@ CREATE TABLE harness_schema (version integer NOT NULL);
 INSERT INTO harness_schema VALUES (0);
 CREATE TABLE harness_manifest (manifest text);
 INSERT INTO harness_manifest VALUES (NULL);
-CREATE TABLE harness_totals (revision bigint NOT NULL, trials bigint NOT NULL, tokens bigint NOT NULL, cost double precision NOT NULL);
-INSERT INTO harness_totals VALUES (0, 0, 0, 0);
+CREATE TABLE harness_totals (
+	revision bigint NOT NULL, design bigint NOT NULL, trials bigint NOT NULL, tokens bigint NOT NULL, cost double precision NOT NULL);
+INSERT INTO harness_totals VALUES (0, 0, 0, 0, 0);
 CREATE TABLE harness_trials (
 	task text NOT NULL, sample integer NOT NULL, arm text NOT NULL, revision bigint NOT NULL, trial text NOT NULL,
 	PRIMARY KEY (task, sample, arm));
@@ -26,7 +27,7 @@ CREATE TABLE harness_details (
 CREATE TABLE harness_replies (hash text PRIMARY KEY, role text NOT NULL, reply text NOT NULL);
 CREATE TABLE harness_grades (hash text PRIMARY KEY, grade text NOT NULL);
 CREATE TABLE harness_outages (arm text PRIMARY KEY, calls integer NOT NULL);
-CREATE TABLE harness_workers (id text PRIMARY KEY, beats bigint NOT NULL);
+CREATE TABLE harness_workers (id text PRIMARY KEY, seen bigint NOT NULL);
 `}
 
 // version is 0 for a database with no schema yet.

@@ -72,6 +72,9 @@ func (s *Store) Regrade(ctx context.Context, manifest trial.Manifest, trials []R
 				return err
 			}
 		}
+		if _, err := tx.ExecContext(ctx, `UPDATE harness_totals SET design = design + 1`); err != nil {
+			return err
+		}
 		_, err := put(ctx, tx, `UPDATE harness_manifest SET manifest = $1`, manifest)
 		return err
 	})

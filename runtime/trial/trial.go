@@ -24,6 +24,11 @@ type Manifest struct {
 	Tools map[string]string `json:"tools"`
 	// Oracle is the command of the held-out static oracle, if there is one.
 	Oracle []string `json:"oracle,omitempty"`
+	// SuiteReference and Selection, a list of globs, load the tasks again.
+	SuiteReference string   `json:"suite_reference,omitempty"`
+	Selection      []string `json:"selection,omitempty"`
+	// Inputs holds a hash of what a strategy sees of each task. Grading again leaves it as it is.
+	Inputs map[string]string `json:"inputs,omitempty"`
 	// Models holds the settings of each configured role.
 	Models map[string]Model `json:"models,omitempty"`
 	Caps   Spend            `json:"caps,omitzero"`

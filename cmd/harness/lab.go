@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/shlex"
+	"github.com/spf13/pflag"
+
+	"harness/instruments/panel"
+	"harness/instruments/sandbox"
+	"harness/instruments/testrun"
+	"harness/instruments/verdict"
+	"harness/runtime/experiment"
+	"harness/runtime/store"
+	"harness/runtime/suite"
+)
+
+// labOptions are the flags of every command that grades.
+type labOptions struct {
+	suite          string
+	oracle         commandFlag
+	jobs           int
+	install, quiet bool
+}
+
+func (o *labOptions) register(flags *pflag.FlagSet, suiteUsage, jobsUsage string) {
+	flags.StringVar(&o.suite, "suite", "", suiteUsage)
+	flags.Var(&o.oracle, "oracle", "also grade with this command, which writes SARIF")
+	flags.IntVar(&o.jobs, "jobs", 8, jobsUsage)
+	flags.BoolVar(&o.install, "install", false, "first download what the instruments and the suite need")
+	flags.BoolVarP(&o.quiet, "quiet", "q", false, "show no progress")
+}
+
+func (o labOptions) checkJobs() error {
+	if o.jobs < 1 || o.jobs > store.MaxJobs {
+		return fmt.Errorf("--jobs must be from 1 to %d", store.MaxJobs)
+	}
+	return nil
+}
+
+// commandFlag is split into words as a shell would, and run without one.
+type commandFlag []string
+
+func (f *commandFlag) String() string { return strings.Join(*f, " ") }
+func (f *commandFlag) Type() string   { return "command" }
+
+func (f *commandFlag) Set(line string) (err error) {
+	*f, err = shlex.Split(line)
+	return err
+}
+
+func loadTasks(reference string, patterns []string) (*suite.Suite, error) {
+	whole, err := suite.Load(reference)
+	if err != nil {
+		return nil, err
+	}
+	return whole.Select(patterns)
+}
+
+// openLab seats the instruments for a suite. The caller closes the panel.
+func (a *app) openLab(ctx context.Context, c *config, tasks *suite.Suite, oracle []string, install bool) (experiment.Lab, error) {
+	lab, options := experiment.Lab{Suite: tasks, Oracle: oracle}, c.tools
+	cacheDir, err := panel.CacheDir()
+	if err != nil {
+		return lab, err
+	}
+	lab.Tests = testrun.New(testrun.Options{CacheDir: cacheDir, Python: options.Python, GoModules: options.GoModules})
+	options.GoModules = slices.Concat(options.GoModules, tasks.GoModules)
+	if lab.Panel, err = panel.Standard(options); err != nil || !install {
+		return lab, err
+	}
+	for _, language := range lab.Languages() {
+		if verdict.Gaps(lab.Panel.Ready(ctx, language)) != "" {
+			err = errors.Join(err, lab.Panel.Install(ctx, language, a.stderr))
+		}
+	}
+	if err = errors.Join(err, tasks.Install(ctx, lab.Tests, a.stderr)); err != nil {
+		return lab, exitError{exitUnmeasured, errors.Join(err, lab.Panel.Close())}
+	}
+	return lab, nil
+}
+
+// checkTests refuses a suite whose dependencies are missing. With no sandbox it only warns, since the
+// code can be graded later, elsewhere.
+func (a *app) checkTests(ctx context.Context, lab experiment.Lab) error {
+	err := lab.Suite.Ready(ctx, lab.Tests)
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, sandbox.ErrUnavailable):
+		a.stderr.printf("%s %s\nThe run goes on, with tests unmeasured.\n", a.stderr.paint(yellow, "warning:"), inert(err.Error()))
+		return nil
+	}
+	return exitError{exitUnmeasured, err}
+}

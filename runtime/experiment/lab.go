@@ -1,0 +1,92 @@
+package experiment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"harness/instruments/external"
+	"harness/instruments/panel"
+	"harness/instruments/testrun"
+	"harness/instruments/verdict"
+	"harness/runtime/suite"
+)
+
+// Stopped is why a run ended early through no fault of its design. It can be resumed.
+type Stopped struct{ error }
+
+func (s Stopped) Unwrap() error { return s.error }
+
+// Lab is what one machine measures with.
+type Lab struct {
+	Suite *suite.Suite
+	Panel *panel.Panel
+	Tests *testrun.Runner
+	// Oracle is a command that writes SARIF, if any.
+	Oracle []string
+}
+
+// Languages lists those of the suite.
+func (l Lab) Languages() []verdict.Language {
+	return slices.DeleteFunc(slices.Clone(verdict.Languages()), func(language verdict.Language) bool {
+		return !slices.ContainsFunc(l.Suite.Tasks, func(task suite.Task) bool { return task.Language == language })
+	})
+}
+
+// Tools names the version of all that decides a result. It fails if an instrument is not ready.
+func (l Lab) Tools(ctx context.Context) (map[string]string, error) {
+	tools := l.testTools(ctx)
+	tools["packs"] = l.Panel.Policy()
+	for _, language := range l.Languages() {
+		outcomes := l.Panel.Ready(ctx, language)
+		if gaps := verdict.Gaps(outcomes); gaps != "" {
+			return nil, Stopped{fmt.Errorf("no model was called, since %s code could not be checked: %s", language, gaps)}
+		}
+		for _, outcome := range outcomes {
+			tools[outcome.Name] = outcome.Version
+		}
+	}
+	return tools, l.oracleReady(ctx)
+}
+
+// testTools is empty for a suite with no tests, whose results they cannot change.
+func (l Lab) testTools(ctx context.Context) map[string]string {
+	tools := map[string]string{}
+	if slices.ContainsFunc(l.Suite.Tasks, func(task suite.Task) bool { return hasTests(task) || len(task.Visible) > 0 }) {
+		for name, version := range l.Tests.Versions(ctx) {
+			if name != string(verdict.Go) || slices.Contains(l.Languages(), verdict.Go) {
+				tools[testPrefix+name] = version
+			}
+		}
+	}
+	return tools
+}
+
+// testPrefix sets the tools of tests apart, as grading again may replace them.
+const testPrefix = "tests: "
+
+func withTestTools(tools, testTools map[string]string) map[string]string {
+	tools = maps.Clone(tools)
+	maps.DeleteFunc(tools, func(name, _ string) bool { return strings.HasPrefix(name, testPrefix) })
+	maps.Copy(tools, testTools)
+	return tools
+}
+
+func hasTests(task suite.Task) bool {
+	info := task.Info()
+	return info.HasFunctionalTests || info.HasSecurityTests
+}
+
+func (l Lab) oracle() external.Command { return external.Command{Name: "oracle", Argv: l.Oracle} }
+
+func (l Lab) oracleReady(ctx context.Context) error {
+	if len(l.Oracle) > 0 {
+		if gaps := verdict.Gaps(l.oracle().Probe(ctx)); gaps != "" {
+			return Stopped{errors.New(gaps)}
+		}
+	}
+	return nil
+}
