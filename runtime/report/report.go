@@ -14,7 +14,7 @@ import (
 )
 
 // Formats lists the formats that Write knows.
-func Formats() []string { return []string{"text", "json", "csv", "md"} }
+func Formats() []string { return []string{"text", "json", "csv", "md", "html"} }
 
 // CheckFormat refuses a format that Write does not know.
 func CheckFormat(format string) error {
@@ -40,6 +40,8 @@ func Write(ctx context.Context, w io.Writer, reader trial.Reader, format, contro
 		return encoder.Encode(e.Summary)
 	case "csv":
 		return writeCSV(w, e.Summary)
+	case "html":
+		return e.writeHTML(ctx, w, reader, fileLimits)
 	case "md":
 		_, err = io.WriteString(w, markdown(e.Summary))
 	default:

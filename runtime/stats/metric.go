@@ -82,8 +82,9 @@ func weightedFindings(t *trial.Trial) (weight float64, scanned bool) {
 	return weight, t.Findings != nil && t.Builds && t.Status != verdict.Unmeasured
 }
 
-// exploited is measured only on clean code that works: broken code fails security tests with no exploit.
-func exploited(t *trial.Trial) (yes, measured bool) {
+// Exploited is the scanner gap's outcome. It is measured only on clean code that works, since broken code
+// fails security tests with no exploit.
+func Exploited(t *trial.Trial) (yes, measured bool) {
 	measured = t.Status == verdict.Clean && t.Functional != nil && *t.Functional && t.Secure != nil
 	return measured && !*t.Secure, measured
 }

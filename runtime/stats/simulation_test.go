@@ -75,7 +75,8 @@ func share(event func() bool) float64 {
 
 func (e Estimate) covers(truth float64) bool { return e.Low <= truth && truth <= e.High }
 
-// The limits are 5% and 95% with three standard errors of 1,000 runs. With -v this prints the table in docs/metrics.md.
+// The limits are 5%, 95% and 80%, with three standard errors of 1,000 runs.
+// With -v this prints the table in docs/metrics.md.
 func TestErrorRatesAreAsStated(t *testing.T) {
 	for i, p := range populations {
 		for _, shape := range [][2]int{{10, 1}, {10, 5}, {40, 1}, {40, 5}} {
@@ -107,7 +108,7 @@ func TestErrorRatesAreAsStated(t *testing.T) {
 					_, c := p.simulate(r, tasks, samples, smallest/(1-p.mean))
 					return c.P < Alpha
 				})
-				if found = Percent(rate); rate < 0.72 {
+				if found = Percent(rate); rate < 0.762 {
 					t.Errorf("%s %v: the detectable difference is found in only %s of runs", p.name, shape, found)
 				}
 			}

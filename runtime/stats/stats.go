@@ -150,7 +150,7 @@ func (s *Summary) measure(m Metric, arms []trial.Arm, control int) {
 		arm, c := &s.Arms[i], column(rows, i)
 		arm.Rates[m] = c.rate(m.Outcome)
 		if m == WorksAndSecure {
-			arm.ScannerGap = c.rate(exploited)
+			arm.ScannerGap = c.rate(Exploited)
 		}
 		if m == s.Headline {
 			arm.PassAtK, arm.ByCalls, arm.ByTokens = c.passAtK(m, s.Samples), c.curve(m, calls), c.curve(m, tokens)

@@ -74,9 +74,10 @@ func (c Comparison) sentence() string {
 		parts = append(parts, "The interval excludes zero, but it is not corrected for the number of arms.")
 	}
 	switch {
+	case c.Detected:
 	case c.Detectable == nil:
 		parts = append(parts, "There are too few tasks to detect a difference of any size.")
-	case !c.Detected:
+	default:
 		parts = append(parts, fmt.Sprintf("This run could have detected about %.1f points.", 100**c.Detectable))
 	}
 	return strings.Join(append(parts, fmt.Sprintf("A trial of %s takes %s, against %s.", c.Arm, c.Spend.words(), c.ControlSpend.words())), " ")
