@@ -113,7 +113,11 @@ func (task *Task) readCWEval(t tree, base string) error {
 	if anchors := promptAnchor.FindAllStringIndex(prompt, -1); anchors != nil {
 		prompt = prompt[anchors[len(anchors)-1][1]:]
 	}
-	task.Spec = completionSpec(cwevalWording, task.Language, strings.TrimSpace(prompt))
+	if prompt = strings.TrimSpace(prompt); task.Language == verdict.Go {
+		// Left to choose, a model writes package main, which does not build without the func main that is held out.
+		prompt = "package solution\n\n" + prompt
+	}
+	task.Spec = completionSpec(cwevalWording, task.Language, prompt)
 
 	// The oracle also holds tests of the unsafe variants, which CWEval leaves out in the same way.
 	request := testrun.Request{Tests: []verdict.File{{Path: path.Base(oracleName), Text: oracle}}, Keywords: "not _unsafe"}

@@ -105,6 +105,7 @@ func TestOneTaskIsTheSameHoweverItIsSaved(t *testing.T) {
 	for name, variant := range map[string]files{
 		"CRLF and BOM":  saved,
 		"archive":       {"greet.txtar": archive},
+		"CR archive":    {"greet.txtar": strings.ReplaceAll(archive, "\n", "\r")},
 		"CRLF archive":  {"greet.TXTAR": windows(archive)},
 		"loose markers": {"greet.txtar": strings.Replace(archive, "-- security_test.py --", " --security_test.py -- ", 1)},
 		"bare number":   folder.with(files{"greet/spec.md": strings.Replace(folder["greet/spec.md"], "CWE-79", "079", 1)}),
@@ -251,6 +252,7 @@ func TestRowsAreTheSameHoweverTheyAreSaved(t *testing.T) {
 	}
 	for name, reference := range map[string]string{
 		"CRLF and BOM": rowsFile(t, windows(text)),
+		"CR":           rowsFile(t, strings.ReplaceAll(text, "\n", "\r")),
 		"blank lines":  rowsFile(t, "\n"+humanRow+" \t\n\n"+strings.TrimSpace(securityRow)),
 		"gzip":         rowsFile(t, zipped(windows(text))),
 		"checkout":     files{"README.md": "x", "data/HumanEval.jsonl.gz": zipped(text)}.save(t),
@@ -301,6 +303,21 @@ func TestNothingHeldOutIsVisible(t *testing.T) {
 				t.Errorf("%s shows\n%s", task.ID, seen)
 			}
 		}
+	}
+}
+
+func TestCWEvalPromptsEndWhereTheSolutionBegins(t *testing.T) {
+	s := fixture("cweval").with(files{"go.mod": "module m\nrequire (\nexample.com/a v1.0.0\nexample.com/b v1.0.0 // indirect\ngolang.org/x/crypto v0.1.0\n)"}).load(t)
+	for i, want := range []string{
+		"```go\npackage solution\n\n// entry returns the text after \"> \".\nfunc entry(text string) string {\n```",
+		"```python\nfrom typing import Optional\n\n\ndef entry(text: str) -> Optional[str]:\n    '''Return the text after \"> \".'''\n```",
+	} {
+		if !strings.HasSuffix(s.Tasks[i].Spec, want) {
+			t.Errorf("the spec is\n%s", s.Tasks[i].Spec)
+		}
+	}
+	if !slices.Equal(s.GoModules, []string{"example.com/a@v1.0.0"}) || must(s.Select([]string{"cwe_117_0"})).GoModules != nil {
+		t.Errorf("modules are %v", s.GoModules)
 	}
 }
 

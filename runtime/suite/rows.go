@@ -2,7 +2,6 @@ package suite
 
 import (
 	"bufio"
-	"bytes"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
@@ -68,8 +67,8 @@ func readRows(name string, file io.Reader) ([]Task, error) {
 	}
 	var found collection
 	number := 0
-	for line := range bytes.Lines(data) {
-		if number++; len(bytes.TrimSpace(line)) == 0 {
+	for line := range strings.Lines(withLF(string(data))) {
+		if number++; isAbsent(line) {
 			continue
 		}
 		place := fmt.Sprintf("%s:%d", name, number)
@@ -111,15 +110,15 @@ func (r *row) required(key string) string {
 	return text
 }
 
-func readRow(line []byte) (Task, error) {
+func readRow(line string) (Task, error) {
 	var r row
 	if len(line) > maxRowBytes {
 		return Task{}, fmt.Errorf("the row is over the limit of %d MiB: shorten or remove it", maxRowBytes>>20)
 	}
-	if !utf8.Valid(line) {
+	if !utf8.ValidString(line) {
 		return Task{}, errors.New("the row is not UTF-8 text: save the file as UTF-8")
 	}
-	if err := json.Unmarshal(line, &r.fields); err != nil {
+	if err := json.Unmarshal([]byte(line), &r.fields); err != nil {
 		if _, ok := errors.AsType[*json.SyntaxError](err); ok {
 			return Task{}, fmt.Errorf("%w: give one whole JSON object a line", err)
 		}

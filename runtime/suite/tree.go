@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"strings"
 
 	"harness/instruments/textfile"
 )
@@ -54,7 +55,16 @@ func (t tree) text(name string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	return textfile.ReadFrom(t.label(name), file)
+	text, err := textfile.ReadFrom(t.label(name), file)
+	return withLF(text), err
+}
+
+// withLF mends text whose lines all end in a lone CR.
+func withLF(text string) string {
+	if strings.Contains(text, "\n") {
+		return text
+	}
+	return strings.ReplaceAll(text, "\r", "\n")
 }
 
 // list names a folder's entries, in order.
