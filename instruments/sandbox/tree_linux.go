@@ -69,9 +69,11 @@ func (t *tree) end() {
 	_ = unix.PidfdSendSignal(t.first, unix.SIGKILL, nil, 0) // It has usually ended already.
 	for {
 		if _, err := unix.Poll([]unix.PollFd{{Fd: int32(t.first), Events: unix.POLLIN}}, -1); !errors.Is(err, unix.EINTR) {
-			return
+			break
 		}
 	}
+	// bubblewrap leaves it an orphan, which is ours to reap if harness is a container's first process.
+	_ = unix.Waitid(unix.P_PIDFD, t.first, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG, nil)
 }
 
 func (t *tree) write(files map[string][]byte) error {

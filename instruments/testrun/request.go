@@ -2,6 +2,7 @@ package testrun
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -24,7 +25,7 @@ func (q Request) validate() error {
 		return fmt.Errorf("only Go can be built as the program %s", q.Program)
 	}
 	if q.Language == verdict.Go && q.Program == "" && q.Markers+q.Keywords != "" {
-		return fmt.Errorf("markers and keywords select only among pytest's tests: leave them out for Go tests")
+		return errors.New("markers and keywords select only among pytest's tests: leave them out for Go tests")
 	}
 	for _, line := range q.Requirements {
 		if !requirement.MatchString(line) || strings.Contains(line, " -") {
