@@ -13,6 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"harness/instruments/panel"
+	"harness/instruments/sandbox"
+	"harness/instruments/testrun"
 	"harness/instruments/verdict"
 )
 
@@ -22,7 +24,8 @@ func (a *app) doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Self-test the instruments, and show the settings in force",
 		Long: `Self-test every instrument: it must reject broken code, flag an insecure control and pass
-its secure twin. The exit status is 3 if one is missing or fails. No model is called.`,
+its secure twin. The exit status is 3 if one is missing or fails. No model is called.
+The sandbox and the test runners are tried too, but leave the exit status alone: only tests need them.`,
 		Example: "  harness doctor\n  harness doctor --install",
 		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -61,13 +64,48 @@ func (a *app) doctor(ctx context.Context, c *config, install bool) error {
 			}
 		}
 	}
+	installed, err := a.doctorTests(ctx, c, install)
+	if err != nil {
+		return err
+	}
 	if err := cmp.Or(context.Cause(ctx), a.showSettings(c)); err != nil {
 		return err
 	}
-	if !healthy {
+	if !healthy || !installed {
 		return exitFor(verdict.Unmeasured)
 	}
 	return nil
+}
+
+// doctorTests says whether tests can run. It returns false only if an install failed.
+func (a *app) doctorTests(ctx context.Context, c *config, install bool) (bool, error) {
+	cacheDir, err := panel.CacheDir()
+	if err != nil {
+		return false, err
+	}
+	runner := testrun.New(testrun.Options{CacheDir: cacheDir, Python: c.tools.Python, GoModules: c.tools.GoModules})
+	a.stdout.printf("%s\n", a.stdout.paint(bold, "tests"))
+	installed := true
+	if install {
+		if err := runner.Install(ctx, verdict.Python, nil, a.stderr); err != nil {
+			installed = false
+			a.diagnosis(red, "failed", "install", err.Error())
+		}
+	}
+	show := func(name, version string, err error) bool {
+		if err != nil {
+			a.diagnosis(yellow, "unavailable", name, err.Error())
+		} else {
+			a.diagnosis(green, "ok", name, version)
+		}
+		return err == nil
+	}
+	if version, err := sandbox.Check(ctx); show("sandbox", version, err) {
+		versions := runner.Versions(ctx)
+		show("go test", versions["go"], runner.Ready(ctx, verdict.Go, nil))
+		show("pytest", versions["pytest"], runner.Ready(ctx, verdict.Python, nil))
+	}
+	return installed, nil
 }
 
 func (a *app) diagnosis(c colour, state, name, detail string) {
