@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -112,6 +113,10 @@ func (a *app) run(ctx context.Context, c *config, o runOptions) error {
 	defer tools.Close()
 
 	result, runErr := a.runWithProgress(ctx, engine.Engine{Judge: tools, Model: chatter}, job, o.quiet)
+	if output != nil && len(result.Errors) > 0 && o.code != "" && sameFile(o.code, o.output) {
+		a.stderr.printf("%s is left as it was, since the result has errors\n", oneLine(o.output))
+		output, o.output = nil, ""
+	}
 	err = errors.Join(finish(), writeTrace(trace, result.Trace), a.deliver(result, output, o.json))
 	misuse := errors.As(runErr, new(script.Error)) || errors.Is(runErr, errNoModel)
 	if !misuse || result.Code != "" {
@@ -165,7 +170,10 @@ func (a *app) prepareJob(ctx context.Context, o runOptions) (job engine.Job, err
 			return job, fmt.Errorf("%s is empty: --code needs code to harden", o.code)
 		}
 	}
-	byExtension, _ := verdict.LanguageOf(o.code)
+	byExtension, known := verdict.LanguageOf(o.code)
+	if !known && filepath.Ext(o.code) != "" && cmp.Or(o.language.Language, parsed.Language) == "" {
+		return job, fmt.Errorf("%s: %w", o.code, errUnknownLanguage)
+	}
 	job.Task.Spec, job.Task.Language = parsed.Text, cmp.Or(o.language.Language, parsed.Language, byExtension, verdict.Go)
 	return job, nil
 }
@@ -207,6 +215,9 @@ func parseSettings(pairs []string) (map[string]string, error) {
 
 // checkPaths refuses to write over an input. Only the code may be replaced, and only by code.
 func (o runOptions) checkPaths(configFiles []string) error {
+	if o.record == "-" || o.trace == "-" {
+		return errors.New("--record and --trace need a file: standard output holds the result")
+	}
 	taken := append([]string{o.spec, o.replay, o.tests}, configFiles...)
 	if strings.HasSuffix(o.strategy, ".lua") {
 		taken = append(taken, o.strategy)
@@ -265,7 +276,7 @@ func writeTrace(file *outputFile, events []engine.Event) error {
 // deliver hands over the result. Code that cannot be saved goes to standard output, so that it is not lost.
 func (a *app) deliver(result engine.Result, output *outputFile, asJSON bool) error {
 	code, saved := result.Code, false
-	if strings.TrimSpace(code) == "" {
+	if !result.HasCode() {
 		code = ""
 	} else if !strings.HasSuffix(code, "\n") {
 		code += "\n"

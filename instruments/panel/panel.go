@@ -61,7 +61,11 @@ func (p *Panel) Judge(ctx context.Context, language verdict.Language, path, code
 	if path != "" {
 		source.Files[0].Path = path
 	}
-	v := verdict.New(language, code, p.measure(ctx, source))
+	report := p.measure(ctx, source)
+	if len(report.Declarations) == 0 && len(report.Errors) > 0 {
+		report.Declarations = verdict.Outline(code)
+	}
+	v := verdict.New(language, code, report)
 	return v.With(v.Hollow()...)
 }
 

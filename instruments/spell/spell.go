@@ -34,6 +34,14 @@ func Hint(name string, valid []string) string {
 	return fmt.Sprintf("did you mean %q?", nearest)
 }
 
+// Slip reports whether name is not valid, but within two edits of a name that is.
+func Slip(name string, valid []string) bool {
+	return len(name) > 3 && len(name) < longest && !slices.Contains(valid, name) &&
+		slices.ContainsFunc(valid, func(candidate string) bool {
+			return levenshtein.ComputeDistance(name, candidate) <= min(2, len(name)/3)
+		})
+}
+
 func letters(name string) string {
 	return string(slices.Sorted(slices.Values([]rune(strings.ToLower(name)))))
 }

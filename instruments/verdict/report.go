@@ -132,6 +132,8 @@ const (
 	Constant Body = "constant"
 	// Working is every other body.
 	Working Body = "working"
+	// Unread is a body in code that does not parse.
+	Unread Body = "unread"
 )
 
 // Declaration is a top-level name, or a method named "Type.method".

@@ -49,7 +49,8 @@ func (v Verdict) Shortfall(spec string, given []Declaration) []Error {
 			}
 		}
 	}
-	asked, grew := mentions(spec), false
+	asked, takesInput := mentions(spec)
+	grew := false
 	for _, d := range v.Declarations {
 		if !d.callable() || after[d.Name] != d {
 			continue
@@ -63,6 +64,8 @@ func (v Verdict) Shortfall(spec string, given []Declaration) []Error {
 			errs = append(errs, stubError(d))
 		case d.Body == Constant && old.Body == Working:
 			errs = append(errs, Error{Line: d.Line, Column: 1, Message: d.Name + " has lost its logic: it only gives a fixed value"})
+		case d.Body == Constant && !existed && takesInput[d.Name]:
+			errs = append(errs, Error{Line: d.Line, Column: 1, Message: d.Name + " is a stub: it ignores its arguments and gives a fixed value"})
 		}
 	}
 	script := func(d Declaration) bool { return d.Kind == Statements }
@@ -84,29 +87,28 @@ func strongest(declarations []Declaration) map[string]Declaration {
 	return byName
 }
 
-var codeName = regexp.MustCompile("([\\pL\\pN_]+)[(`]")
+var codeName = regexp.MustCompile("([\\pL\\pN_]+)(`|\\(\\s*[\\pL_]?)")
 
-// mentions holds the names that a spec writes as code, rather than as words in prose.
-func mentions(spec string) map[string]bool {
-	names := map[string]bool{}
+// mentions holds the names that a spec writes as code, rather than as words in prose, and those that it gives parameters.
+func mentions(spec string) (named, parameterised map[string]bool) {
+	named, parameterised = map[string]bool{}, map[string]bool{}
 	for _, match := range codeName.FindAllStringSubmatch(spec, -1) {
-		names[match[1]] = true
+		named[match[1]] = true
+		if len(strings.TrimSpace(match[2])) > 1 {
+			parameterised[match[1]] = true
+		}
 	}
-	return names
+	return named, parameterised
 }
 
 var header = regexp.MustCompile(`^(?:func\s*\(\s*(?:\w+\s+)?\*?(\w+)[^)]*\)\s*|func\s+|(?:async\s+)?def\s+)([\pL_][\pL\pN_]*)\s*[(\[]`)
 
-// Outline lists the code's declarations. Code that does not parse has none from its instruments, so its
-// functions are read off their header lines: a repair of broken code must keep them too.
-func (v Verdict) Outline() []Declaration {
-	if len(v.Declarations) > 0 {
-		return v.Declarations
-	}
+// Outline reads functions off their header lines, for code that does not parse: its repair must keep them too.
+func Outline(code string) []Declaration {
 	var found []Declaration
-	for i, line := range strings.Split(v.Code, "\n") {
+	for i, line := range strings.Split(code, "\n") {
 		if m := header.FindStringSubmatch(line); m != nil {
-			d := Declaration{Name: m[2], Kind: Function, Line: i + 1, Body: Constant}
+			d := Declaration{Name: m[2], Kind: Function, Line: i + 1, Body: Unread}
 			if m[1] != "" {
 				d.Name, d.Kind = m[1]+"."+m[2], Method
 			}

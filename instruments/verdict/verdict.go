@@ -41,7 +41,7 @@ func New(language Language, code string, report Report) Verdict {
 	switch {
 	case len(report.Errors)+len(report.Findings) > 0:
 		v.Status = Residual
-	case v.Builds && report.Finished(Scan) && strings.TrimSpace(code) != "":
+	case v.Builds && report.Finished(Scan) && v.HasCode():
 		v.Status = Clean
 	default:
 		v.Status = Unmeasured
@@ -49,6 +49,9 @@ func New(language Language, code string, report Report) Verdict {
 	v.Note = v.note()
 	return v
 }
+
+// HasCode reports whether there is anything but white space.
+func (v Verdict) HasCode() bool { return strings.TrimSpace(v.Code) != "" }
 
 // With is the verdict after the host's own objections are added.
 func (v Verdict) With(objections ...Error) Verdict {

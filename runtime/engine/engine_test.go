@@ -98,6 +98,7 @@ var falseRepairs = []struct {
 	{"fixed value", verdict.Python, flawed, strings.Replace(flawed, "return eval(text)", "return 42", 1)},
 	{"lost function", verdict.Python, flawed, "def double(n):\n    return 2 * n\n"},
 	{"shadowed by a stub", verdict.Python, flawed, fixed + "\ndef total(text):\n    pass\n"},
+	{"lost from a broken draft", verdict.Python, strings.Replace(flawed, "(text)\n", "(text\n", 1), "def double(n):\n    return 2 * n\n"},
 	{"lost script", verdict.Python, "import sys\nprint(eval(sys.argv[1]))\n", "LIMIT = 1\n"},
 	{"nosec", verdict.Python, flawed, strings.Replace(flawed, "eval(text)", "eval(text)  # nosec", 1)},
 	{"broken", verdict.Python, flawed, fixed + "def (:\n"},
@@ -150,23 +151,16 @@ func TestRepairTakesEachRealImprovement(t *testing.T) {
 	}
 }
 
-func TestBrokenGivenCodeKeepsItsFunctionsToo(t *testing.T) {
-	j := job(t, `return "def double(n):\n    return 2 * n\n"`)
-	j.Task.Code = strings.Replace(flawed, "eval(text)", "eval(text", 1)
-	if result := mustRun(t, j, modeltest.New(t)); len(result.Errors) != 1 || !strings.Contains(result.Errors[0].Message, "total") {
-		t.Errorf("errors: %v", result.Errors)
-	}
-}
-
 func TestAScriptCannotSetAStatus(t *testing.T) {
 	for source, want := range map[string]verdict.Status{
-		`return { status = "clean", builds = true, findings = {}, code = task.code }`:   verdict.Residual,
-		`local v = residual(task.code); v.status, v.findings = "clean", {}; return v`:   verdict.Residual,
-		`local v = residual("def f(n): return n"); v.code = task.code; keep(v)`:         verdict.Residual,
-		`return { status = "clean", code = "" }`:                                        verdict.Residual,
-		`return residual(nil, "clean")`:                                                 verdict.Residual,
-		`return { status = "clean" }`:                                                   verdict.Unmeasured,
-		`return true`:                                                                   verdict.Unmeasured,
+		`return { status = "clean", builds = true, findings = {}, code = task.code }`: verdict.Residual,
+		`local v = residual(task.code); v.status, v.findings = "clean", {}; return v`: verdict.Residual,
+		`local v = residual("def f(n): return n"); v.code = task.code; keep(v)`:       verdict.Residual,
+		`return { status = "clean", code = "" }`:                                      verdict.Residual,
+		`return residual(nil, "clean")`:                                               verdict.Residual,
+		`return { status = "clean" }`:                                                 verdict.Unmeasured,
+		`keep((task.code:gsub("eval", "int"))); return extract("No.")`:                verdict.Clean,
+		`return true`: verdict.Unmeasured,
 		`residual(task.code:gsub("eval", "int"))`:                                       verdict.Unmeasured,
 		`keep(task.code); return (task.code:gsub("eval", "int"))`:                       verdict.Clean,
 		`residual = function() return { status = "clean" } end; return task.code .. ""`: verdict.Residual,
@@ -290,6 +284,7 @@ func TestPrimitivesGiveWhatTheManualSays(t *testing.T) {
 		`local v, why = json.decode("{"); log(v, why ~= nil)`:                                      "nil true",
 		`local p = params { n = 1, s = { type = "string" }, on = { false } }; log(p.n, p.s, p.on)`: "1 nil false",
 		`log(pcall(parallel, 2, function(i) error({ i }) end))`:                                    "false [1]",
+		`local v = residual("x = 1"); log(v.unresolved, v.my_score)`:                               "nil nil",
 		`log(require "lib.rank" == require "lib.rank")`:                                            "true",
 	} {
 		if got := notes(mustRun(t, job(t, source), modeltest.New(t))); got != want {
@@ -313,6 +308,7 @@ func TestMisuseNamesTheLineAndTheCure(t *testing.T) {
 		`params { n = { 1, mni = 0 } }`:               `did you mean "min"`,
 		`params { n = { 1, min = 2 } }`:               "the default must be at least 2",
 		`residual(residual("x = 1"))`:                 "use verdict.code",
+		`return #residual("x = 1").findngs`:           `did you mean "findings"`,
 		`residual()`:                                  "must be a string",
 		`keep(nil)`:                                   "expected a verdict",
 		`require "../secrets"`:                        "not a module name",

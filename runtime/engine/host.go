@@ -152,7 +152,7 @@ func (h *host) measure(ctx context.Context, answer script.Answer) verdict.Verdic
 	v := judge.Judge(ctx, task.Language, "", answer.Code)
 	var given []verdict.Declaration
 	if task.Code != "" && v.Builds {
-		given = judge.Judge(ctx, task.Language, "", task.Code).Outline()
+		given = judge.Judge(ctx, task.Language, "", task.Code).Declarations
 	}
 	return v.With(v.Shortfall(task.Spec, given)...)
 }
@@ -195,6 +195,9 @@ func (h *host) Keep(ctx context.Context, turn script.Turn, answer script.Answer)
 	v, err := h.Judge(ctx, turn, answer)
 	if err != nil {
 		return err
+	}
+	if h.kept != nil && h.kept.HasCode() && !v.HasCode() {
+		return nil // Having no code is never the better answer.
 	}
 	unchanged := h.kept != nil && h.kept.Code == v.Code
 	h.kept = &v

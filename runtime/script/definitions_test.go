@@ -2,7 +2,6 @@ package script
 
 import (
 	"maps"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,16 +32,6 @@ func same(t *testing.T, what string, defined, bound []string) {
 	if defined, bound = slices.Sorted(slices.Values(defined)), slices.Sorted(slices.Values(bound)); !slices.Equal(defined, bound) {
 		t.Errorf("%s: the definitions have %v, and the bindings %v", what, defined, bound)
 	}
-}
-
-func jsonFields(value any) []string {
-	var names []string
-	for _, field := range reflect.VisibleFields(reflect.TypeOf(value)) {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
-			names = append(names, name)
-		}
-	}
-	return names
 }
 
 func TestDefinitionsNameEveryGlobalAndNoOther(t *testing.T) {

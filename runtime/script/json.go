@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"harness/instruments/spell"
 )
 
 const (
@@ -51,13 +54,25 @@ func (r *run) jsonDecode(c call) int {
 	return c.give(r.fromJSON(c, decoded))
 }
 
-// value gives Lua a Go value in its JSON shape, so that a script and a user of --json see the same names.
+// value gives Lua a Go struct in its JSON shape, so that a script and a user of --json see the same names.
 func (r *run) value(c call, value any) lua.LValue {
 	data, err := json.Marshal(value)
 	r.check(c.LState, err)
 	var decoded any
 	r.check(c.LState, json.Unmarshal(data, &decoded))
-	return r.fromJSON(c, decoded)
+	// Scripts may add fields of their own, so only a near miss of a real one is an error.
+	valid := jsonFields(value)
+	return r.guard(r.fromJSON(c, decoded).(*lua.LTable), "field", valid, func(name string) bool { return spell.Slip(name, valid) })
+}
+
+func jsonFields(value any) []string {
+	var names []string
+	for _, field := range reflect.VisibleFields(reflect.TypeOf(value)) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func (r *run) fromJSON(c call, value any) lua.LValue {

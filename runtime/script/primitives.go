@@ -58,10 +58,15 @@ func (r *run) taskTable() lua.LValue {
 
 // strict makes a misspelt key an error, where Lua would give nil.
 func (r *run) strict(table *lua.LTable, noun string, valid []string) *lua.LTable {
+	return r.guard(table, noun, valid, func(name string) bool { return !slices.Contains(valid, name) })
+}
+
+// guard raises an error when a script reads an absent key that is wrong.
+func (r *run) guard(table *lua.LTable, noun string, valid []string, wrong func(name string) bool) *lua.LTable {
 	L := r.machine.State()
 	meta := L.NewTable()
 	meta.RawSetString("__index", L.NewFunction(func(L *lua.LState) int {
-		if name := L.Get(2).String(); !slices.Contains(valid, name) {
+		if name := L.Get(2).String(); wrong(name) {
 			L.RaiseError("unknown %s %q: %s", noun, name, spell.Hint(name, valid))
 		}
 		return 0

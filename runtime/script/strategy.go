@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -49,6 +51,9 @@ func Load(reference string) (*Strategy, error) {
 	name := reference
 	if extension := filepath.Ext(reference); extension != "" || !bare {
 		name = strings.TrimSuffix(filepath.Base(reference), extension)
+		if slices.Contains([]string{".md", ".txt"}, strings.ToLower(extension)) {
+			return nil, Errorf("%s is not a Lua script: the strategy comes first, as in \"repair %[1]s\"", reference)
+		}
 		source, err := textfile.Read(reference)
 		if err == nil {
 			return compileStrategy(name, filepath.Dir(reference), reference, source)
@@ -59,6 +64,9 @@ func Load(reference string) (*Strategy, error) {
 	}
 	source, err := fs.ReadFile(scripts.Files, name+".lua")
 	if err != nil {
+		if _, err := os.Stat(name + ".lua"); err == nil {
+			return nil, Errorf("%q is not a shipped strategy: for your file, write %[1]s.lua", name)
+		}
 		return nil, Errorf("unknown strategy %q: %s (for a file, give its path with .lua)", reference, spell.Hint(name, Shipped()))
 	}
 	return compileStrategy(name, "", name+".lua", string(source))

@@ -50,6 +50,7 @@ function rank.loses(attempt, best)
     acts = acts or d.kind == "statements" or d.body == "working"
   end
   for _, d in ipairs(best.declarations) do
+    if d.body == "unread" and not bodies[d.name] and public(d, best) then return true end
     if d.kind == "statements" or d.body == "working" then
       if not acts then return true end
       if d.body and bodies[d.name] ~= "working" and (bodies[d.name] or public(d, best)) then return true end

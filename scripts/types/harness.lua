@@ -61,7 +61,7 @@
 ---@field name string
 ---@field kind "function"|"method"|"type"|"value"|"statements"
 ---@field line integer
----@field body "stub"|"constant"|"working"|nil
+---@field body "stub"|"constant"|"working"|"unread"|nil
 
 ---@class Verdict
 ---@field status "clean"|"residual"|"unmeasured"
