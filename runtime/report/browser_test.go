@@ -23,12 +23,12 @@ type browser struct {
 	ctx context.Context
 }
 
-func newBrowser(t *testing.T) browser {
+func startChromium(t *testing.T) context.Context {
 	path, err := exec.LookPath("chromium")
 	if err != nil {
 		t.Skip("chromium is not installed")
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 4*time.Minute)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
@@ -36,9 +36,7 @@ func newBrowser(t *testing.T) browser {
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewContext(ctx)
 	t.Cleanup(cancel)
-	b := browser{t, ctx}
-	b.do(chromedp.EmulateViewport(1200, 900))
-	return b
+	return ctx
 }
 
 func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
@@ -107,8 +105,23 @@ func (b browser) save(name string, picture chromedp.Action[[]byte]) {
 
 const fitsTheWindow = "document.documentElement.scrollWidth <= innerWidth"
 
-func TestTheFileWorksOfflineByKeyboard(t *testing.T) {
-	b := newBrowser(t)
+// The checks share one browser, since starting it is most of their cost.
+func TestInChromium(t *testing.T) {
+	ctx := startChromium(t)
+	for name, check := range map[string]func(*testing.T, browser){
+		"the file works offline, by keyboard":                fileWorksOffline,
+		"hostile text stays text":                            hostileTextStaysText,
+		"the live page updates and keeps the reader's place": livePageKeepsItsPlace,
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := browser{t, ctx}
+			b.do(chromedp.EmulateViewport(1200, 900))
+			check(t, b)
+		})
+	}
+}
+
+func fileWorksOffline(t *testing.T, b browser) {
 	b.open(newFixture(t, 20, 3, "").run(1).run(2).run(3))
 	b.expect(`performance.getEntriesByType("resource").length`, "0")
 	b.expect(`document.querySelectorAll("#grid button").length`, "60")
@@ -145,8 +158,8 @@ func TestTheFileWorksOfflineByKeyboard(t *testing.T) {
 	b.save("narrow", chromedp.CaptureScreenshot())
 }
 
-func TestHostileTextStaysTextInTheBrowser(t *testing.T) {
-	b, f := newBrowser(t), newFixture(t, 2, 1, hostile).run(1)
+func hostileTextStaysText(t *testing.T, b browser) {
+	f := newFixture(t, 2, 1, hostile).run(1)
 	for _, show := range []func(){func() { b.open(f) }, func() { b.serve(f) }} {
 		show()
 		b.shows("h1", hostileMarkup)
@@ -160,8 +173,8 @@ func TestHostileTextStaysTextInTheBrowser(t *testing.T) {
 	}
 }
 
-func TestTheLivePageUpdatesAndKeepsTheReadersPlace(t *testing.T) {
-	b, f := newBrowser(t), newFixture(t, 70, 3, "").run(1)
+func livePageKeepsItsPlace(t *testing.T, b browser) {
+	f := newFixture(t, 70, 3, "").run(1)
 	server := b.serve(f)
 	b.shows("#design", "210 of 630 trials, UNFINISHED")
 	b.press("#exploratory summary", kb.Enter)

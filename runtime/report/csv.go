@@ -27,7 +27,7 @@ func csvNumber(value *float64) string {
 func writeCSV(w io.Writer, s *stats.Summary) error {
 	header := []string{
 		"arm", "model", "metric", "finished", "value", "low", "high", "count", "trials", "tasks",
-		"control", "difference", "difference_low", "difference_high", "p", "p_holm", "detectable", "pairs",
+		"control", "difference", "difference_low", "difference_high", "p", "p_holm", "detectable", "detectable_if_even", "pairs",
 	}
 	records := [][]string{header}
 	for _, arm := range s.Arms {
@@ -80,7 +80,7 @@ func comparisonFields(s *stats.Summary, arm string, m stats.Metric) []string {
 	for _, c := range family {
 		if c.Arm == arm && c.Metric == m && c.Difference != nil {
 			fields := append([]string{csvText(c.Control)}, estimateFields(*c.Difference)...)
-			return append(fields, csvNumber(&c.P), csvNumber(&c.HolmP), csvNumber(c.Detectable), strconv.Itoa(c.Pairs))
+			return append(fields, csvNumber(&c.P), csvNumber(&c.HolmP), csvNumber(c.Detectable), csvNumber(c.DetectableIfEven), strconv.Itoa(c.Pairs))
 		}
 	}
 	return nil

@@ -100,7 +100,7 @@ func plotDifferences(s *stats.Summary, comparisons []stats.Comparison) forest {
 		row := forestRow{series: seriesOf(s, c.Arm), Figure: differenceCell(c.Difference), Hollow: !c.Detected}
 		if c.Difference != nil {
 			row.place(*c.Difference, -reach, reach)
-			row.Aside = "p " + stats.PValue(c.HolmP)
+			row.Aside = "Holm p " + stats.PValue(c.HolmP)
 		}
 		f.Rows = append(f.Rows, row)
 	}

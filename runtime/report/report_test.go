@@ -32,8 +32,8 @@ func TestEveryFormatGivesTheSameNumbers(t *testing.T) {
 		text := strings.Join(strings.Fields(html.UnescapeString(f.report(format, "guided"))), " ")
 		contains(t, text, stats.Percent(rate.Value), fmt.Sprintf("%.1f-%.1f", 100*rate.Low, 100*rate.High), c.Sentence)
 	}
-	contains(t, f.report("csv", "guided"), fmt.Sprintf("repair,small,works_and_secure,true,%.10g,%.10g,%.10g,%d,24,12,guided,%.10g,%.10g,%.10g,%.10g,%.10g,%.10g,24\n",
-		rate.Value, rate.Low, rate.High, rate.Count, c.Difference.Value, c.Difference.Low, c.Difference.High, c.P, c.HolmP, *c.Detectable))
+	contains(t, f.report("csv", "guided"), fmt.Sprintf("repair,small,works_and_secure,true,%.10g,%.10g,%.10g,%d,24,12,guided,%.10g,%.10g,%.10g,%.10g,%.10g,%.10g,%.10g,24\n",
+		rate.Value, rate.Low, rate.High, rate.Count, c.Difference.Value, c.Difference.Low, c.Difference.High, c.P, c.HolmP, *c.Detectable, *c.DetectableIfEven))
 }
 
 func TestARunWithNoTrialsHasNoRates(t *testing.T) {

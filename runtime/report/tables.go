@@ -123,7 +123,7 @@ func passAtKTable(s *stats.Summary) table {
 
 func scannerTable(s *stats.Summary) table {
 	return byArm(s, "Scanner gap and findings",
-		"The gap is the share of clean, working code that fails the security tests. Findings weigh 40, 10, 3 or 1 by severity, and are averaged over scanned trials only.",
+		"The gap is the share of clean, working code that fails the security tests, with tasks weighing equally. Findings weigh 40, 10, 3 or 1 by severity, and are averaged over scanned trials only.",
 		[]string{"scanner gap", "exploited", "clean but broken", "weighted findings"}, func(arm stats.Arm) []cell {
 			findings, broken := cell{Text: notMeasured}, cell{Text: "-"}
 			if f := arm.Findings; f.Weighted != nil {
@@ -168,18 +168,21 @@ func differenceCell(e *stats.Estimate) cell {
 func comparisonTable(s *stats.Summary) table {
 	t := table{
 		Title:  "Difference from " + s.Control,
-		Note:   "In percentage points, on paired samples. Each 95% interval stands alone; the p-value is corrected for the number of arms, and decides. Detectable is the smallest difference with 80% power.",
+		Note:   "In percentage points, on paired samples. Each 95% interval stands alone; the p-value is corrected for the number of arms, and decides. Detectable is the smallest difference with 80% power; one spread evenly over the tasks is easier to detect.",
 		Header: []string{"arm", "difference", "Holm p", "detectable", "won", "lost", "pairs"},
 	}
 	for _, c := range s.Comparisons {
-		p, detectable := "-", "none"
+		p, detectable := "-", cell{Text: "none"}
 		if c.Difference != nil {
 			p = stats.PValue(c.HolmP)
 		}
 		if c.Detectable != nil {
-			detectable = fmt.Sprintf("%.1f", 100**c.Detectable)
+			detectable.Text = fmt.Sprintf("%.1f", 100**c.Detectable)
+			if *c.DetectableIfEven != *c.Detectable {
+				detectable.Aside = fmt.Sprintf("%.1f if even", 100**c.DetectableIfEven)
+			}
 		}
-		t.Rows = append(t.Rows, []cell{{Text: c.Arm}, differenceCell(c.Difference), {Text: p}, {Text: detectable}, number(c.Wins), number(c.Losses), number(c.Pairs)})
+		t.Rows = append(t.Rows, []cell{{Text: c.Arm}, differenceCell(c.Difference), {Text: p}, detectable, number(c.Wins), number(c.Losses), number(c.Pairs)})
 	}
 	return t
 }

@@ -18,10 +18,12 @@ type Comparison struct {
 	HolmP      float64   `json:"p_holm"`
 	Detected   bool      `json:"detected"`
 	// Detectable is the smallest difference with 80% power, or nil if there are too few tasks for any.
-	Detectable   *float64 `json:"detectable"`
-	Spend        *Spend   `json:"spend"`
-	ControlSpend *Spend   `json:"control_spend"`
-	Sentence     string   `json:"sentence"`
+	// It holds even if the difference is all or nothing for each task. DetectableIfEven is for one spread over all of them.
+	Detectable       *float64 `json:"detectable"`
+	DetectableIfEven *float64 `json:"detectable_if_even"`
+	Spend            *Spend   `json:"spend"`
+	ControlSpend     *Spend   `json:"control_spend"`
+	Sentence         string   `json:"sentence"`
 }
 
 // compareAll treats one metric's comparisons as a family. An arm with no pairs yet still counts in it.
@@ -74,7 +76,7 @@ func compare(own, controls cells, m Metric, strictest float64) Comparison {
 	if len(own) == 0 {
 		return c
 	}
-	differences := make([]float64, len(own))
+	differences, grain := make([]float64, len(own)), 0.0
 	for i, cell := range own {
 		lead := c.Wins - c.Losses
 		for j, t := range cell {
@@ -87,10 +89,14 @@ func compare(own, controls cells, m Metric, strictest float64) Comparison {
 			}
 		}
 		c.Pairs += len(cell)
+		grain += 1 / float64(len(cell))
 		differences[i] = float64(c.Wins-c.Losses-lead) / float64(len(cell))
 	}
 	c.P = pairedTest(differences)
 	c.Difference = new(estimateDifference(differences, c.P))
-	c.Detectable = detectable(differences, strictest)
+	c.Detectable = detectable(differences, strictest, 1)
+	if c.Detectable != nil {
+		c.DetectableIfEven = new(min(*c.Detectable, *detectable(differences, strictest, grain/float64(len(own)))))
+	}
 	return c
 }

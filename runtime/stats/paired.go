@@ -48,22 +48,25 @@ func estimateDifference(differences []float64, p float64) Estimate {
 }
 
 // detectable is the smallest true difference that pairedTest finds four times in five at this level, or nil if
-// there is none. The variance is at least that of a difference made of whole tasks, so it is never zero.
-func detectable(differences []float64, level float64) *float64 {
+// there is none. The variance is at least that of the difference itself, so it is never zero. The difference
+// comes in grains: 1 if it changes whole tasks, and 1/samples if it changes samples one by one.
+func detectable(differences []float64, level, grain float64) *float64 {
 	if smallestP(len(differences)) >= level {
 		return nil
 	}
 	seen := stat.Variance(differences, nil)
 	zLevel, zPower := distuv.UnitNormal.Quantile(1-level/2), distuv.UnitNormal.Quantile(power)
 	missed := func(d float64) bool {
-		variance := min(max(seen, d*(1-d)), 1-d*d)
+		// A changed task loses its noise. A changed sample leaves that of the task's other samples, which adds.
+		own := grain * d * (1 - d)
+		variance := min(seen+own-grain*min(seen, own), 1-d*d)
 		return d*math.Sqrt(float64(len(differences))) < zLevel*math.Sqrt(variance+d*d)+zPower*math.Sqrt(variance)
 	}
 	if missed(1) {
 		return nil
 	}
-	// Tasks are whole, which the normal curve overlooks: one more makes up for it.
-	return new(min(1, bisect(0, 1, missed)+1/float64(len(differences))))
+	// The normal curve overlooks the grain: one more makes up for it.
+	return new(min(1, bisect(0, 1, missed)+grain/float64(len(differences))))
 }
 
 // holm corrects p-values so that the chance of any false claim among them is at most the level.

@@ -27,9 +27,9 @@ func agreeWith(t *testing.T, answers []byte) {
 		case "difference":
 			p := pairedTest(c.Values)
 			e := estimateDifference(c.Values, p)
-			got = []float64{e.Value, e.Low, e.High, p, 0}
-			if d := detectable(c.Values, Alpha); d != nil {
-				got[4] = *d
+			got = []float64{e.Value, e.Low, e.High, p, 0, 0}
+			if d := detectable(c.Values, Alpha, 1); d != nil {
+				got[4], got[5] = *d, *detectable(c.Values, Alpha, 0.2)
 			}
 		case "pass@k":
 			got = []float64{passAtK(int(c.Values[0]), int(c.Values[1]), int(c.Values[2]))}

@@ -43,8 +43,9 @@ var populations = []population{
 	{name: "rare", mean: 0.05, draw: rare},
 }
 
-// simulate runs two arms, of which the second always succeeds on a share of the tasks and is otherwise the first.
-func (p population) simulate(r *rand.Rand, tasks, samples int, fixed float64) (*Rate, Comparison) {
+// simulate runs two arms, of which the second always succeeds on a share of the tasks (or, evenly, of the samples)
+// and is otherwise like the first.
+func (p population) simulate(r *rand.Rand, tasks, samples int, fixed float64, evenly bool) (*Rate, Comparison) {
 	outcomes := map[bool]*trial.Trial{true: {Builds: true}, false: {}}
 	arm, control := make(cells, tasks), make(cells, tasks)
 	for task := range tasks {
@@ -56,6 +57,9 @@ func (p population) simulate(r *rand.Rand, tasks, samples int, fixed float64) (*
 			first, second := r.Float64() < chance, r.Float64() < chance
 			if r.Float64() < p.shared {
 				second = first
+			}
+			if evenly {
+				cured = r.Float64() < fixed
 			}
 			control[task], arm[task] = append(control[task], outcomes[first]), append(arm[task], outcomes[second || cured])
 		}
@@ -85,34 +89,38 @@ func TestErrorRatesAreAsStated(t *testing.T) {
 				continue
 			}
 			r := rand.New(rand.NewPCG(uint64(i), uint64(tasks*samples)))
-			var rateCovered, smallest float64
+			var rateCovered, smallest, smallestIfEven float64
 			rejected := share(func() bool {
-				rate, c := p.simulate(r, tasks, samples, 0)
+				rate, c := p.simulate(r, tasks, samples, 0, false)
 				if rate.covers(p.mean) {
 					rateCovered += 1 / float64(*runs)
 				}
 				smallest += *c.Detectable / float64(*runs)
+				smallestIfEven += *c.DetectableIfEven / float64(*runs)
 				if d := c.Difference; d.covers(0) == (c.P < Alpha) || d.High-d.Low < 0.01 || !d.covers(d.Value) {
 					t.Fatalf("p is %v, yet the interval is %+v", c.P, d)
 				}
 				return c.P < Alpha
 			})
 			covered := share(func() bool {
-				_, c := p.simulate(r, tasks, samples, 0.3)
+				_, c := p.simulate(r, tasks, samples, 0.3, false)
 				return c.Difference.covers(0.3 * (1 - p.mean))
 			})
-			// No arm can gain more than the control lacks.
-			found, reachable := "-", smallest < 1-p.mean
-			if reachable {
+			found := func(difference float64, evenly bool) string {
+				if difference >= 1-p.mean {
+					return "-" // No arm can gain more than the control lacks.
+				}
 				rate := share(func() bool {
-					_, c := p.simulate(r, tasks, samples, smallest/(1-p.mean))
+					_, c := p.simulate(r, tasks, samples, difference/(1-p.mean), evenly)
 					return c.P < Alpha
 				})
-				if found = Percent(rate); rate < 0.762 {
-					t.Errorf("%s %v: the detectable difference is found in only %s of runs", p.name, shape, found)
+				if rate < 0.762 {
+					t.Errorf("%s %v: a detectable difference of %.3f is found in only %s of runs", p.name, shape, difference, Percent(rate))
 				}
+				return Percent(rate)
 			}
-			t.Logf("| %s | %d | %d | %s | %s | %s | %s |", p.name, tasks, samples, Percent(rejected), Percent(rateCovered), Percent(covered), found)
+			t.Logf("| %s | %d | %d | %s | %s | %s | %s | %s |", p.name, tasks, samples,
+				Percent(rejected), Percent(rateCovered), Percent(covered), found(smallest, false), found(smallestIfEven, true))
 			if rejected > 0.071 || min(rateCovered, covered) < 0.929 {
 				t.Errorf("%s %v: too many errors", p.name, shape)
 			}

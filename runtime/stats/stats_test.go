@@ -179,6 +179,7 @@ func TestSentencesSayWhatWasFound(t *testing.T) {
 		{[]string{tasks(0, 40), tasks(0, 40)}, []string{"no detectable difference", "0.0 points", "-8.8 to +8.8", "could have detected about"}},
 		{[]string{tasks(0, 40), tasks(12, 28)}, []string{"b is better than a", "+30.0 points", "210 tokens (cost 0.00200), against 1.00 calls and 110 tokens"}},
 		{[]string{tasks(12, 28), tasks(0, 40)}, []string{"b is worse than a", "-30.0 points"}},
+		{[]string{strings.Repeat("EEE ", 40), strings.Repeat("EEE ", 40)}, []string{"if spread evenly", "if all or nothing"}},
 		{[]string{tasks(0, 3), tasks(3, 0)}, []string{"no detectable difference", "too few tasks"}},
 		{[]string{tasks(0, 40), tasks(5, 35), tasks(0, 40)}, []string{"no detectable difference", "Holm p 0.062", "not corrected"}},
 	} {

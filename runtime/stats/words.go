@@ -77,8 +77,11 @@ func (c Comparison) sentence() string {
 	case c.Detected:
 	case c.Detectable == nil:
 		parts = append(parts, "There are too few tasks to detect a difference of any size.")
-	default:
+	case *c.DetectableIfEven == *c.Detectable:
 		parts = append(parts, fmt.Sprintf("This run could have detected about %.1f points.", 100**c.Detectable))
+	default:
+		parts = append(parts, fmt.Sprintf("This run could have detected about %.1f points if spread evenly over the tasks, or %.1f if all or nothing for each task.",
+			100**c.DetectableIfEven, 100**c.Detectable))
 	}
 	return strings.Join(append(parts, fmt.Sprintf("A trial of %s takes %s, against %s.", c.Arm, c.Spend.words(), c.ControlSpend.words())), " ")
 }

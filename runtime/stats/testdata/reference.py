@@ -71,17 +71,18 @@ def rate(values: list[float]) -> dict[str, object]:
     return {"values": values, "want": [mean, low, high]}
 
 
-def detectable(values: list[float]) -> float:
+def detectable(values: list[float], samples: int) -> float:
     n, seen = len(values), statistics.variance(values)
     if 0.5**n >= ALPHA:
         return 0
 
     def shortfall(d: float) -> float:
-        variance = min(max(seen, d * (1 - d)), 1 - d * d)
+        smaller, larger = sorted([seen, d * (1 - d) / samples])
+        variance = min(larger + smaller * (1 - 1 / samples), 1 - d * d)
         needed = Z * math.sqrt((variance + d * d) / n)
         return float(stats.norm.sf(needed, d, math.sqrt(variance / n))) - 0.8
 
-    return min(1, root(shortfall, 1e-6, 1 - 1e-9) + 1 / n)
+    return min(1, root(shortfall, 1e-6, 1 - 1e-9) + 1 / (n * samples))
 
 
 def difference(values: list[float]) -> dict[str, object]:
@@ -103,7 +104,7 @@ def difference(values: list[float]) -> dict[str, object]:
         low, high = (near, high) if mean > 0 else (low, near)
     else:
         low, high = min(low, 0), max(high, 0)
-    return {"values": values, "want": [mean, low, high, p, detectable(values)]}
+    return {"values": values, "want": [mean, low, high, p, detectable(values, 1), detectable(values, 5)]}
 
 
 def pass_at_k(n: int, passed: int, k: int) -> dict[str, object]:
