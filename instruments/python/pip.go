@@ -50,7 +50,7 @@ func (p Packages) Install(ctx context.Context, progress io.Writer) error {
 		return err
 	}
 	if err := p.Check(ctx, staged); err != nil {
-		return fmt.Errorf("the download of %s does not load: %w", p.Name, err)
+		return fmt.Errorf("the downloaded packages (%s) do not load: %w", p.Name, err)
 	}
 	if err := os.Rename(p.Dir, filepath.Join(staging, "damaged")); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return fmt.Errorf("replacing the damaged copy of %s: %w", p.Name, err)
