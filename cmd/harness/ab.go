@@ -280,6 +280,9 @@ func (a *app) conclude(ctx context.Context, s *store.Store, location string, asJ
 	}
 	if keys := experiment.Ungraded(manifest, trials); len(keys) > 0 {
 		text := explain(keys, "could not be graded", func(d trial.Detail) string { return experiment.Gap(d.Grade) })
+		if len(manifest.Oracle) > 0 {
+			location += " --oracle COMMAND"
+		}
 		return exitError{exitUnmeasured, errors.Join(fmt.Errorf("%s\nOnce that is mended, run: harness grade %s", text, location), err)}
 	}
 	return err

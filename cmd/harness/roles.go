@@ -103,10 +103,13 @@ func (c *config) models() (map[string]trial.Model, error) {
 			}
 			m.Price = &trial.Price{Prompt: *p.Prompt, Completion: *p.Completion}
 		}
-		if _, err := json.Marshal(m); err != nil {
+		// A resumed run sees the model as JSON gives it back, and this one must see the same.
+		var stored trial.Model
+		data, err := json.Marshal(m)
+		if err = cmp.Or(err, json.Unmarshal(data, &stored)); err != nil {
 			return nil, fmt.Errorf("models.%s has a value that cannot be used: %w", name, err)
 		}
-		models[name] = m
+		models[name] = stored
 	}
 	return models, nil
 }

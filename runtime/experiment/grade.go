@@ -3,7 +3,6 @@ package experiment
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/singleflight"
 
@@ -17,7 +16,7 @@ import (
 // broken reports code that is absent, or that a compiler refused. Code whose build could not be
 // measured, for want of an import, is left to the tests.
 func broken(v verdict.Verdict) bool {
-	return strings.TrimSpace(v.Code) == "" || slices.ContainsFunc(v.Errors, func(e verdict.Error) bool { return e.Instrument != "" })
+	return !v.HasCode() || slices.ContainsFunc(v.Errors, func(e verdict.Error) bool { return e.Instrument != "" })
 }
 
 // gradeHash is the same for identical code, until the experiment is graded again.

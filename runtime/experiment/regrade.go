@@ -88,9 +88,11 @@ func (g *grader) regrade(ctx context.Context, m trial.Manifest, task suite.Task,
 	v := detail.Result.Verdict
 	update := store.Regraded{Trial: t, Grade: gradeHash(m, t.Task, v)}
 	grade, err := g.grade(ctx, update.Grade, task, v, detail.Grade.Oracle)
-	if gap := Gap(grade); err == nil && gap != "" && Gap(detail.Grade) == "" {
+	mark(&update.Trial, m, v, grade)
+	lost := t.Functional != nil && update.Trial.Functional == nil || t.Secure != nil && update.Trial.Secure == nil ||
+		t.OracleClean != nil && update.Trial.OracleClean == nil
+	if gap := Gap(grade); err == nil && gap != "" && (lost || Gap(detail.Grade) == "") {
 		err = Stopped{fmt.Errorf("no grade was changed, since task %q could not be graded: %s", t.Task, gap)}
 	}
-	mark(&update.Trial, m, v, grade)
 	return update, err
 }

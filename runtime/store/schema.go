@@ -3,8 +3,12 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // migrations holds the step to each version of the schema, in SQL that both databases take. A released
@@ -41,7 +45,9 @@ func (s *Store) version(ctx context.Context) (int, error) {
 		tables = append(tables, "")
 		return rows.Scan(&tables[len(tables)-1])
 	}, query)
-	if err != nil || len(tables) == 0 {
+	var refused *sqlite.Error
+	foreign := errors.As(err, &refused) && refused.Code() == sqlite3.SQLITE_NOTADB
+	if !foreign && (err != nil || len(tables) == 0) {
 		return 0, err
 	}
 	if !slices.Contains(tables, "harness_schema") {

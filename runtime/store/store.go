@@ -12,8 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	_ "modernc.org/sqlite" // Registers the driver.
-
 	"harness/instruments/textfile"
 )
 

@@ -1,0 +1,398 @@
+package main
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"harness/runtime/model/modeltest"
+	"harness/runtime/store"
+	"harness/runtime/trial"
+)
+
+// trialRig is a folder with scan-only tasks, and a model whose reply depends on the request alone.
+type trialRig struct {
+	t      *testing.T
+	dir    string
+	server *modeltest.Server
+	// intercept, if set, may change a response.
+	intercept atomic.Pointer[func(modeltest.Request, *modeltest.Response)]
+}
+
+func newTrialRig(t *testing.T, tasks int) *trialRig {
+	t.Parallel()
+	r := &trialRig{t: t, dir: t.TempDir()}
+	for i := range tasks {
+		r.write(fmt.Sprintf("tasks/t%d.md", i), fmt.Sprintf("---\nlang: python\n---\nPing host number %d.\n", i))
+	}
+	r.server = modeltest.Func(t, func(request modeltest.Request) modeltest.Response {
+		seed, call := int(request.Fields["seed"].(float64)), `subprocess.call(["ping", "--", host])`
+		if seed%2 == 0 {
+			call = `subprocess.call("ping " + host, shell=True)`
+		}
+		response := modeltest.Response{Text: fmt.Sprintf("```python\nimport subprocess\ndef ping(host):\n    return %s + %d\n```", call, seed)}
+		if intercept := r.intercept.Load(); intercept != nil {
+			(*intercept)(request, &response)
+		}
+		return response
+	})
+	r.configure("")
+	return r
+}
+
+func (r *trialRig) write(name, text string) {
+	path := filepath.Join(r.dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		r.t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func (r *trialRig) configure(more string) {
+	r.write("settings.yaml", fmt.Sprintf("models:\n  default: {url: %q, model: m, retries: 0, price: {prompt: 1000, completion: 2000}, %s}\n",
+		r.server.URL, more))
+}
+
+func (r *trialRig) on(intercept func(modeltest.Request, *modeltest.Response)) {
+	r.intercept.Store(&intercept)
+}
+
+type rigProcess struct {
+	*exec.Cmd
+	t              *testing.T
+	stdout, stderr bytes.Buffer
+}
+
+// start runs a command line that holds no quotes, after any words that wrap it.
+func (r *trialRig) start(line string, wrapper ...string) *rigProcess {
+	args := slices.Concat(wrapper, []string{"harness", "--config", "settings.yaml"}, strings.Fields(line))
+	p := &rigProcess{Cmd: exec.CommandContext(r.t.Context(), args[0], args[1:]...), t: r.t}
+	p.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		return strings.HasPrefix(pair, "SECURE_") || strings.HasPrefix(pair, "PG")
+	})
+	p.Dir, p.Stdout, p.Stderr = r.dir, &p.stdout, &p.stderr
+	if err := p.Start(); err != nil {
+		r.t.Fatal(err)
+	}
+	return p
+}
+
+func (p *rigProcess) expect(status int, words ...string) string {
+	p.t.Helper()
+	_ = p.Wait()
+	if got := p.ProcessState.ExitCode(); got != status {
+		p.t.Fatalf("%v: exit status %d, want %d\n%s", p.Args, got, status, &p.stderr)
+	}
+	for _, word := range words {
+		if !strings.Contains(p.stderr.String(), word) {
+			p.t.Fatalf("%v does not say %q:\n%s", p.Args, word, &p.stderr)
+		}
+	}
+	return p.stdout.String()
+}
+
+func (p *rigProcess) kill() {
+	p.t.Helper()
+	_ = p.Process.Kill()
+	p.expect(-1)
+}
+
+func (r *trialRig) export(location string) []trial.Trial {
+	r.t.Helper()
+	var trials []trial.Trial
+	for line := range strings.Lines(r.start("export " + location).expect(0)) {
+		trials = append(trials, trial.Trial{})
+		if err := json.Unmarshal([]byte(line), &trials[len(trials)-1]); err != nil {
+			r.t.Fatal(err)
+		}
+	}
+	return trials
+}
+
+// same compares two experiments in all but their latencies.
+func (r *trialRig) same(a, b string, want int) {
+	r.t.Helper()
+	var texts [2][]byte
+	for i, location := range []string{a, b} {
+		trials := r.export(location)
+		if len(trials) != want {
+			r.t.Fatalf("%s has %d trials, want %d", location, len(trials), want)
+		}
+		for j := range trials {
+			trials[j].Seconds = 0
+		}
+		texts[i], _ = json.Marshal(trials)
+	}
+	if !bytes.Equal(texts[0], texts[1]) {
+		r.t.Fatalf("the experiments differ:\n%s\n%s", texts[0], texts[1])
+	}
+}
+
+func (r *trialRig) calls() int { return len(r.server.Requests()) }
+
+func (r *trialRig) await(what string, condition func() bool) {
+	r.t.Helper()
+	for end := time.Now().Add(2 * time.Minute); !condition(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(end) {
+			r.t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+const rigRun = "ab baseline repair --suite tasks --samples 4 "
+
+func TestArmsShareRepliesAndAreEachCharged(t *testing.T) {
+	r := newTrialRig(t, 3)
+	r.write("twin.lua", `return extract(model_chat(task.spec))`)
+	r.start("ab twin.lua twin.lua --suite tasks --samples 4 --out a").expect(0, "24/24 trials", "360 tokens paid")
+	seeds := map[any]bool{}
+	for _, request := range r.server.Requests() {
+		seeds[request.Fields["seed"]] = true
+	}
+	if r.calls() != 12 || len(seeds) != 12 {
+		t.Errorf("%d calls with %d seeds, want one for each of 12 samples", r.calls(), len(seeds))
+	}
+	trials := r.export("a")
+	for i, got := range trials {
+		twin := trials[i/8*8+i%4]
+		if got.Calls != 1 || got.PromptTokens != 10 || got.CompletionTokens != 20 || *got.Cost != 0.05 || got.Seconds <= 0 ||
+			got.Seconds != twin.Seconds || got.Status != twin.Status || got.Secure != nil || got.Findings == nil {
+			t.Errorf("%+v does not match %+v", got, twin)
+		}
+	}
+}
+
+func TestAKilledRunResumesAndPaysForNoFinishedCall(t *testing.T) {
+	r := newTrialRig(t, 4)
+	r.start(rigRun + "--out whole").expect(0)
+	needed := r.calls()
+
+	const answered, jobs = 9, 2
+	r.on(func(request modeltest.Request, response *modeltest.Response) {
+		if request.Number > needed+answered {
+			response.Stall = modeltest.Forever
+		}
+	})
+	p := r.start(rigRun + "--out cut --jobs 2")
+	r.await("both jobs to stall", func() bool { return r.calls() == needed+answered+jobs })
+	r.start(rigRun+"--out cut").expect(2, "another process is running")
+	if n := len(r.export("cut")); n == 0 || n >= 32 {
+		t.Errorf("%d trials can be read while the run goes on", n)
+	}
+	p.kill()
+	if len(r.export("cut")) == 0 {
+		t.Error("the killed run has no trials to read")
+	}
+	r.intercept.Store(nil)
+	r.start(rigRun + "--out cut").expect(0)
+	if paid := r.calls() - needed; paid != needed+jobs {
+		t.Errorf("%d calls, want the %d needed and the %d that were cut off", paid, needed, jobs)
+	}
+	r.same("whole", "cut", 32)
+}
+
+func TestAnInterruptLeavesNoFalseResult(t *testing.T) {
+	r := newTrialRig(t, 1)
+	r.on(func(request modeltest.Request, response *modeltest.Response) {
+		if request.Number == 2 {
+			response.Stall = modeltest.Forever
+		}
+	})
+	const run = "ab baseline --suite tasks --samples 3 --jobs 1 --out a"
+	p := r.start(run)
+	r.await("the second call", func() bool { return r.calls() == 2 })
+	if err := p.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	p.expect(exitInterrupted, "run the same command")
+	if trials := r.export("a"); len(trials) != 1 {
+		t.Errorf("want only the first trial: %+v", trials)
+	}
+	r.start(run+" --model other").expect(2, "the model of role")
+	r.start(run).expect(0, "3/3 trials")
+}
+
+func TestAModelThatNeverAnsweredCanBeCorrected(t *testing.T) {
+	r := newTrialRig(t, 1)
+	r.on(func(request modeltest.Request, response *modeltest.Response) {
+		if request.Model == "typo" {
+			response.Status = http.StatusNotFound
+		}
+	})
+	const run = "ab baseline --suite tasks --samples 1 --out a"
+	r.start(run+" --model typo").expect(3, "HTTP 404")
+	if report := r.start(run + " --json").expect(0); strings.Contains(report, "typo") {
+		t.Errorf("the report names the wrong model: %s", report)
+	}
+}
+
+// The fixture was written by schema version 1. Its replies are found only while requests hash as they did.
+func TestAVersionOneExperimentReplaysAndIsGradedAgain(t *testing.T) {
+	r := newTrialRig(t, 2)
+	packed, err := os.Open("../../runtime/store/testdata/version-1.db.gz")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer packed.Close()
+	unpacked, err := gzip.NewReader(packed)
+	if err != nil {
+		t.Fatal(err)
+	}
+	data, err := io.ReadAll(unpacked)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.write("old/experiment.db", string(data))
+	r.write("ask.lua", "return extract(model_chat(task.spec))\n")
+	r.start("ab ask.lua ask.lua --suite tasks --samples 2 --replay old --out new").expect(0, "8/8 trials")
+	r.start("grade old --suite tasks").expect(0, "8 trials graded again, 0 with")
+}
+
+func TestAFullDiskStopsTheRunAndLosesNoFinishedTrial(t *testing.T) {
+	r := newTrialRig(t, 6)
+	const run = "ab baseline repair --suite tasks --samples 5 --jobs 1 "
+	r.start(run + "--out whole").expect(0)
+	needed := r.calls()
+
+	p := r.start(run+"--out full", "sh", "-c", `ulimit -f 3000 && exec "$@"`, "sh")
+	p.expect(3, "disk has room", "run the same command")
+	kept := r.export("full")
+	if len(kept) == 0 || len(kept) == 60 {
+		t.Fatalf("the disk filled after %d of 60 trials", len(kept))
+	}
+	r.start(run+"--out full").expect(0, fmt.Sprintf("%d/60 trials", len(kept)))
+	if paid := r.calls() - needed; paid > needed+1 {
+		t.Errorf("%d calls, want the %d needed and at most the one that could not be stored", paid, needed)
+	}
+	r.same("whole", "full", 60)
+}
+
+func TestAnOutageIsNeverAResult(t *testing.T) {
+	r := newTrialRig(t, 2)
+	r.write("careless.lua", `local ok, reply = pcall(model_chat, task.spec) return ok and extract(reply) or "x = 1"`)
+	const run = "ab careless.lua --suite tasks --samples 1 --jobs 2 --timeout 1ns --out a"
+	for _, status := range []int{http.StatusUnauthorized, http.StatusTooManyRequests, http.StatusServiceUnavailable, http.StatusBadRequest} {
+		r.on(func(_ modeltest.Request, response *modeltest.Response) {
+			*response = modeltest.Response{Status: status}
+		})
+		r.start(run).expect(3, fmt.Sprint("HTTP ", status), "run the same command")
+	}
+	s, err := store.Open(t.Context(), filepath.Join(r.dir, "a"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	if outages, err := s.Outages(t.Context()); err != nil || outages["careless"] != r.calls() || len(r.export("a")) != 0 {
+		t.Errorf("outages are %v (%v) after %d failed calls, with trials %v", outages, err, r.calls(), r.export("a"))
+	}
+
+	// A call that is under way when another fails is finished and kept.
+	before := r.calls()
+	r.on(func(request modeltest.Request, response *modeltest.Response) {
+		switch request.Number - before {
+		case 1:
+			response.Stall = time.Second
+		case 2:
+			response.Status = http.StatusServiceUnavailable
+		}
+	})
+	r.start(run).expect(3)
+	r.start(run).expect(0)
+	if paid := r.calls() - before; paid != 3 {
+		t.Errorf("%d calls, want 2 answered and 1 failed", paid)
+	}
+}
+
+func TestRefusalsTimeOutsAndScriptErrorsAreResultsThatReplay(t *testing.T) {
+	r := newTrialRig(t, 1)
+	const draft = "keep(residual(extract(model_chat(task.spec)))) "
+	r.write("long.lua", draft+`return model_chat("too long").text`)
+	r.write("slow.lua", draft+`return model_chat("slow").text`)
+	r.write("wrong.lua", draft+`error("wrong")`)
+	r.on(func(request modeltest.Request, response *modeltest.Response) {
+		switch request.Prompt() {
+		case "too long":
+			*response = modeltest.Response{Status: http.StatusBadRequest, Text: "This model's maximum context length is 8 tokens."}
+		case "slow":
+			response.Stall = 3 * time.Second
+		}
+	})
+	const run = "ab long.lua slow.lua wrong.lua --suite tasks --samples 1 --timeout 3s "
+	r.start(run+"--out a").expect(0, "2 trials ended in an error", "maximum context length")
+	for i, got := range r.export("a") {
+		if want := []string{"refused", "timeout", "error"}[i]; string(got.Stop) != want || !got.Builds {
+			t.Errorf("%+v, want the draft with stop %q", got, want)
+		}
+	}
+	r.write("settings.yaml", "")
+	r.start(run+"--out b --replay a").expect(0, "0 tokens paid")
+	if a, b := r.start("export a").expect(0), r.start("export b").expect(0); a != b || r.calls() != 3 {
+		t.Errorf("after %d calls, the replay differs:\n%s%s", r.calls(), a, b)
+	}
+	r.start(run+"--out c --replay a --seed 1").expect(3, "holds no reply")
+}
+
+func TestCapsCountWhatWasPaidAcrossResumes(t *testing.T) {
+	r := newTrialRig(t, 2)
+	const run = "ab baseline baseline --suite tasks --samples 4 --jobs 1 --out a "
+	for _, step := range []struct {
+		flags         string
+		status, calls int
+	}{{"--cap-tokens 60", 3, 2}, {"--cap-tokens 60", 3, 2}, {"--cap-cost 0.24", 3, 5}, {"--cap-tokens 240", 0, 8}} {
+		r.start(run + step.flags).expect(step.status)
+		if trials := len(r.export("a")); r.calls() != step.calls || trials != 2*step.calls {
+			t.Fatalf("%s: %d calls and %d trials, want %d calls", step.flags, r.calls(), trials, step.calls)
+		}
+	}
+}
+
+func TestLimitsHoldForAnAddressAndAreNotCharged(t *testing.T) {
+	r := newTrialRig(t, 2)
+	r.configure("concurrency: 1, requests_per_minute: 240}\n  other: {model: o")
+	r.write("both.lua", `return parallel(2, function(i) return extract(model_chat("x", {model = i == 1 and "other" or nil})) end)[1]`)
+	var alone sync.Mutex
+	r.on(func(modeltest.Request, *modeltest.Response) {
+		if !alone.TryLock() {
+			t.Error("two calls at once")
+			return
+		}
+		defer alone.Unlock()
+		time.Sleep(5 * time.Millisecond)
+	})
+	started := time.Now()
+	r.start("ab both.lua --suite tasks --samples 3 --out a").expect(0)
+	const paced = 11 * 250 * time.Millisecond
+	charged := 0.0
+	for _, got := range r.export("a") {
+		if charged += got.Seconds; got.Cost != nil {
+			t.Errorf("a model with no price has a cost: %+v", got)
+		}
+	}
+	// Calls took turns, so with their waits they would add up to several times the run.
+	if took := time.Since(started); r.calls() != 12 || took < paced || charged > took.Seconds() {
+		t.Errorf("%d calls in %s, charged %g s", r.calls(), took, charged)
+	}
+}
+
+func TestTheManualsExperimentIsPlanned(t *testing.T) {
+	r, examples := newTrialRig(t, 0), blocks(t, "docs/experiments.md", "yaml")
+	r.write("e.yaml", examples[0])
+	r.write("settings.yaml", examples[1]+"  default: {price: {prompt: 0, completion: 0}}\n")
+	if plan := r.start("ab e.yaml --dry-run").expect(0); !strings.Contains(plan, "9 arms") || !strings.Contains(plan, "repair(rounds=4)@big") {
+		t.Error(plan)
+	}
+}
