@@ -162,7 +162,7 @@ func TestReferenceLoadsFromAnotherFolder(t *testing.T) {
 func TestBadFoldersAreNamed(t *testing.T) {
 	good := fixture("native")
 	for want, bad := range map[string]files{
-		`secuirty_test.py is not a file of a task: did you mean "security_test.py"?`:   good.with(files{"greet/secuirty_test.py": "x"}),
+		`secuirty_test.py is not a file of a task: did you mean "security_test.py"?`:   good.with(files{"greet/secuirty_test.py": "x"}), //nolint:misspell // The slip under test.
 		`a.txtar:3: refrence.go is not a file of a task: did you mean "reference.go"?`: {"a.txtar": "-- spec.md --\nx\n-- refrence.go --\nx\n"},
 		"a.txtar:3: spec.md is there twice":                                            {"a.txtar": "-- spec.md --\nx\n-- spec.md --\ny\n"},
 		"start.go is in a python task":                                                 good.with(files{"greet/start.go": "x"}),
