@@ -11,9 +11,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -279,6 +281,37 @@ func TestAFullDiskStopsTheRunAndLosesNoFinishedTrial(t *testing.T) {
 		t.Errorf("%d calls, want the %d needed and at most the one that could not be stored", paid, needed)
 	}
 	r.same("whole", "full", 60)
+}
+
+func TestAnInstrumentThatBreaksMidwayIsNeverAResult(t *testing.T) {
+	r := newTrialRig(t, 1)
+	python := filepath.Join(r.dir, "python")
+	r.write("python", fmt.Sprintf("#!/bin/sh\n[ -e %[1]s.off ] && exit 1\n[ \"$3\" = worker ] && echo $$ >> %[1]s.workers\nexec %[2]s \"$@\"\n",
+		python, output(t, "python3", "-c", "import sys; print(sys.executable)")))
+	if err := os.Chmod(python, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	r.configure("}\npython: {command: " + python)
+	r.on(func(request modeltest.Request, _ *modeltest.Response) {
+		if request.Number == 2 {
+			r.write("python.off", "")
+			workers, _ := os.ReadFile(python + ".workers")
+			for id := range strings.FieldsSeq(string(workers)) {
+				if pid, err := strconv.Atoi(id); err == nil {
+					_ = syscall.Kill(pid, syscall.SIGKILL)
+				}
+			}
+		}
+	})
+	const run = "ab baseline --suite tasks --samples 2 --jobs 1 --out a"
+	r.start(run).expect(3, "can no longer be checked")
+	if err := os.Remove(python + ".off"); err != nil {
+		t.Fatal(err)
+	}
+	r.start(run).expect(0, "1/2 trials")
+	if trials := r.export("a"); !trials[1].Builds || r.calls() != 2 {
+		t.Errorf("after %d calls: %+v", r.calls(), trials)
+	}
 }
 
 func TestAnOutageIsNeverAResult(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"harness/instruments/panel"
 	"harness/instruments/testrun"
 	"harness/instruments/verdict"
+	"harness/runtime/engine"
 	"harness/runtime/suite"
 )
 
@@ -50,6 +51,21 @@ func (l Lab) Tools(ctx context.Context) (map[string]string, error) {
 		}
 	}
 	return tools, l.oracleReady(ctx)
+}
+
+// vouch tells an instrument that failed on some code, which is a result, from one that has stopped
+// working, say on a full disk.
+func (l Lab) vouch(ctx context.Context, language verdict.Language, trace []engine.Event) error {
+	failed := func(event engine.Event) bool {
+		v := event.Verdict
+		return v != nil && !broken(*v) && len(v.Unresolved) == 0 && verdict.Gaps(v.Instruments) != ""
+	}
+	if slices.ContainsFunc(trace, failed) {
+		if gaps := verdict.Gaps(l.Panel.SelfTest(ctx, language)); gaps != "" {
+			return Stopped{fmt.Errorf("%s code can no longer be checked: %s", language, gaps)}
+		}
+	}
+	return nil
 }
 
 // testTools is empty for a suite with no tests, whose results they cannot change.

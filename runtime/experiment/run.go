@@ -191,6 +191,9 @@ func (r *run) trial(ctx context.Context, task suite.Task, arm trial.Arm, sample 
 	case err != nil && !errors.As(err, new(script.Error)):
 		return Stopped{fmt.Errorf("task %q: %w", task.ID, err)}
 	}
+	if err := r.Lab.vouch(ctx, task.Language, result.Trace); err != nil {
+		return err
+	}
 	result.Usage = calls.usage
 	detail := trial.Detail{Result: result, Trace: result.Trace}
 	if hasTests(task) || len(r.Lab.Oracle) > 0 {
