@@ -28,6 +28,7 @@ var benchmarks = []benchmark{
 	{"memory", memory},
 	{"trials", trials},
 	{"inspect", inspect},
+	{"view", view},
 }
 
 func main() {

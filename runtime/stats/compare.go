@@ -1,6 +1,10 @@
 package stats
 
-import "harness/runtime/trial"
+import (
+	"slices"
+
+	"harness/runtime/trial"
+)
 
 // Comparison is an arm minus the control, on the task-and-sample pairs that both have.
 type Comparison struct {
@@ -57,6 +61,9 @@ func pair(rows []Row, arm, control int) (own, controls cells) {
 
 // shared keeps the samples that both ordered lists have.
 func shared(a, b []*trial.Trial) (keptA, keptB []*trial.Trial) {
+	if slices.EqualFunc(a, b, func(x, y *trial.Trial) bool { return x.Sample == y.Sample }) {
+		return a, b
+	}
 	for len(a) > 0 && len(b) > 0 {
 		switch {
 		case a[0].Sample < b[0].Sample:
