@@ -88,7 +88,7 @@ func (p *Panel) measure(ctx context.Context, source verdict.Source) verdict.Repo
 
 func digest(source verdict.Source) [sha256.Size]byte {
 	hash := sha256.New()
-	fmt.Fprintln(hash, source.Language)
+	fmt.Fprintf(hash, "%s %q\n", source.Language, source.Dir)
 	for _, file := range source.Files {
 		fmt.Fprintf(hash, "%q %d\n%s", file.Path, len(file.Text), file.Text)
 	}

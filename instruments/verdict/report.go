@@ -73,8 +73,22 @@ type Finding struct {
 	Message    string   `json:"message"`
 	Remedy     string   `json:"remedy"`
 	Instrument string   `json:"instrument"`
+	// Flow leads from the source of the input to the sink.
+	Flow []Step `json:"flow,omitempty"`
+	// Also names the other rules that saw this flaw, as "instrument/rule".
+	Also []string `json:"also,omitempty"`
+	// EndLine is the last line of the flawed expression, where the instrument knows it.
+	EndLine int `json:"end_line,omitempty"`
 	// Quarantine says why an advisory does not block.
 	Quarantine string `json:"quarantine,omitempty"`
+}
+
+// Step is one place that tainted input passes.
+type Step struct {
+	Path string `json:"path"`
+	Line int    `json:"line"`
+	// Text names what is there, such as "flask.request.args" or "query". It never quotes a literal.
+	Text string `json:"text"`
 }
 
 // State says how far a tool got.

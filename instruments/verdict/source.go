@@ -85,6 +85,9 @@ type File struct {
 type Source struct {
 	Language Language
 	Files    []File
+	// Dir is set when the files are part of a larger program, and is the folder that holds them. Their imports
+	// then resolve from there, and a parameter is not untrusted merely because no caller is in sight.
+	Dir string
 }
 
 // Snippet is a source of one file that has no name of its own.

@@ -37,6 +37,11 @@
 ---@field message string
 ---@field instrument string? absent when the host objects, as it does to a stub
 
+---@class Step
+---@field path string
+---@field line integer
+---@field text string
+
 ---@class Finding
 ---@field id string
 ---@field rule string
@@ -48,6 +53,9 @@
 ---@field message string
 ---@field remedy string
 ---@field instrument string
+---@field flow Step[]? from the source of the input to the sink
+---@field also string[]? other rules that saw this flaw
+---@field end_line integer?
 ---@field quarantine string? why an advisory does not block
 
 ---@class Outcome
