@@ -8,6 +8,7 @@ import (
 	"context"
 	"sync"
 
+	"harness/instruments/rule"
 	"harness/instruments/verdict"
 )
 
@@ -17,9 +18,11 @@ type Options struct {
 	CacheDir string
 	// Modules lists, as "path@version", what may be imported beside the standard library and golang.org/x/crypto.
 	Modules []string
+	// Rules, when set, are run as a fourth tool, "rules".
+	Rules *rule.Set
 }
 
-// Instrument speaks for the tools "go", "vet" and "gosec". It is safe for concurrent use.
+// Instrument speaks for the tools "go", "vet", "gosec" and, if it has any, "rules". It is safe for concurrent use.
 type Instrument struct {
 	options Options
 	workers *pool
@@ -32,6 +35,7 @@ const (
 	toolGo    = "go"
 	toolVet   = "vet"
 	toolGosec = "gosec"
+	toolRules = "rules"
 )
 
 // The versions of the linked libraries, which a test holds to go.mod. Build information is absent from test binaries.
@@ -42,13 +46,13 @@ const (
 
 // New returns an instrument that starts nothing until it is used.
 func New(options Options) *Instrument {
-	return &Instrument{options: options, workers: newPool()}
+	return &Instrument{options: options, workers: newPool(options.Rules)}
 }
 
 // Probe implements verdict.Instrument.
 func (i *Instrument) Probe(ctx context.Context) []verdict.Outcome {
 	chain, err := i.toolchain(ctx)
-	outcomes := pending(chain)
+	outcomes := i.pending(chain)
 	if err != nil {
 		settle(outcomes, verdict.Unavailable, err.Error())
 	} else {
@@ -60,7 +64,7 @@ func (i *Instrument) Probe(ctx context.Context) []verdict.Outcome {
 // Measure implements verdict.Instrument. The files are one package, whatever their names.
 func (i *Instrument) Measure(ctx context.Context, source verdict.Source) verdict.Report {
 	chain, err := i.toolchain(ctx)
-	work := job{Files: prepare(source.Files), Outcomes: pending(chain)}
+	work := job{Files: prepare(source.Files), Outcomes: i.pending(chain)}
 	if err != nil {
 		settle(work.Outcomes, verdict.Unavailable, err.Error())
 	} else {
@@ -124,11 +128,14 @@ func (i *Instrument) toolchain(ctx context.Context) (*toolchain, error) {
 }
 
 // pending lists the tools, build first, with no status yet.
-func pending(chain *toolchain) []verdict.Outcome {
+func (i *Instrument) pending(chain *toolchain) []verdict.Outcome {
 	outcomes := []verdict.Outcome{
 		{Name: toolGo, Stage: verdict.Build},
 		{Name: toolVet, Stage: verdict.Scan, Version: vetVersion},
 		{Name: toolGosec, Stage: verdict.Scan, Version: gosecVersion},
+	}
+	if set := i.options.Rules; set != nil {
+		outcomes = append(outcomes, verdict.Outcome{Name: toolRules, Stage: verdict.Scan, Version: set.Hash[:min(len(set.Hash), 12)]})
 	}
 	if chain != nil {
 		outcomes[0].Version = chain.env.GOVERSION

@@ -339,7 +339,7 @@ func TestAWorkerKeepsNothingOfAJob(t *testing.T) {
 	w := newWorker()
 	heapAfter := func(from, to int64) int64 {
 		for n := from; n < to; n++ {
-			work := job{Files: prepare([]verdict.File{{Text: handler(n)}}), Outcomes: pending(chain), Target: chain.target}
+			work := job{Files: prepare([]verdict.File{{Text: handler(n)}}), Outcomes: shared.pending(chain), Target: chain.target}
 			if work.Imports, err = chain.resolve(t.Context(), importPaths(work.Files)); err != nil {
 				t.Fatal(err)
 			}

@@ -3,6 +3,7 @@ package golang
 import (
 	"context"
 	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"harness/instruments/rule"
 )
 
 const (
@@ -22,6 +25,8 @@ const (
 type pool struct {
 	timeLimit time.Duration
 	slots     chan struct{}
+	// rules is JSON, because gob drops a pointer to false or to 0.
+	rules func() ([]byte, error)
 
 	mu     sync.Mutex
 	idle   []*process
@@ -36,8 +41,11 @@ type process struct {
 	used    bool
 }
 
-func newPool() *pool {
-	return &pool{timeLimit: jobTimeLimit, slots: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWorkers))}
+func newPool(rules *rule.Set) *pool {
+	return &pool{
+		timeLimit: jobTimeLimit, slots: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWorkers)),
+		rules: sync.OnceValues(func() ([]byte, error) { return json.Marshal(rules) }),
+	}
 }
 
 // run returns the last reply that arrived, even with an error: a scanner's crash does not undo the build.
@@ -53,12 +61,19 @@ func (p *pool) run(ctx context.Context, work job) (reply, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, p.timeLimit,
 		fmt.Errorf("the analysis took more than %s: split or simplify the code", p.timeLimit))
 	defer cancel()
+	rules, err := p.rules()
+	if err != nil {
+		return reply{}, fmt.Errorf("encode the rules: %w", err)
+	}
 	for {
 		worker, err := p.take()
 		if err != nil {
 			return reply{}, err
 		}
 		reused := worker.used
+		if work.Rules = rules; reused {
+			work.Rules = nil
+		}
 		keepAlive := context.AfterFunc(ctx, func() { _ = worker.cmd.Process.Kill() })
 		last, err := worker.exchange(work)
 		if keepAlive() && err == nil {

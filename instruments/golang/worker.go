@@ -8,8 +8,10 @@ import (
 	"os"
 	"runtime/debug"
 	"runtime/metrics"
+	"slices"
 	"time"
 
+	"harness/instruments/golang/flow"
 	"harness/instruments/verdict"
 )
 
@@ -29,6 +31,8 @@ type job struct {
 	// Outcomes have a status already if the toolchain failed. The worker then only parses.
 	Outcomes []verdict.Outcome
 	Fix      *fixJob
+	// Rules is a rule.Set in JSON. Only a worker's first job has it.
+	Rules []byte
 }
 
 // reply is all that is known so far. A worker sends one after each step.
@@ -53,6 +57,7 @@ type worker struct {
 	importer types.Importer
 	imports  map[string]resolution
 	library  library
+	rules    func() (*flow.Rules, error)
 }
 
 // serve answers jobs until the host goes away. It recovers from nothing: the host reports the crash.
@@ -80,6 +85,9 @@ func serve() {
 	for work := range jobs {
 		done := make(chan struct{})
 		go watchMemory(done)
+		if work.Rules != nil {
+			w.rules = compileOnce(work.Rules)
+		}
 		var last reply
 		if work.Fix != nil {
 			last.Fixed = w.library.fix(*work.Fix, work.Target)
@@ -152,15 +160,25 @@ func (w *worker) measure(work job, progress func(reply)) reply {
 		r.NeedsCompiler = len(report.Errors) == 0 && u.needsCompiler()
 		settle(build, verdict.Completed, "")
 	}
-	for n, scan := range []func(*unit) ([]verdict.Finding, error){vet, scanGosec} {
-		progress(r)
-		findings, err := scan(u)
-		if err != nil {
-			settle(scans[n:n+1], verdict.Failed, fmt.Sprintf("%s did not finish: %s", scans[n].Name, u.message(err.Error())))
-			continue
+	// The rules go first, so that a crash in another scanner does not lose their findings.
+	for _, scanner := range []struct {
+		name string
+		scan func(*unit) ([]verdict.Finding, error)
+	}{{toolRules, w.scanRules}, {toolVet, vet}, {toolGosec, scanGosec}} {
+		if n := slices.IndexFunc(scans, func(o verdict.Outcome) bool { return o.Name == scanner.name }); n >= 0 {
+			progress(r)
+			findings, err := scanner.scan(u)
+			u.record(report, scans[n:n+1], findings, err)
 		}
-		report.Findings = append(report.Findings, findings...)
-		settle(scans[n:n+1], verdict.Completed, "")
 	}
 	return r
+}
+
+// record settles one scanner's outcome.
+func (u *unit) record(report *verdict.Report, outcome []verdict.Outcome, findings []verdict.Finding, err error) {
+	report.Findings = append(report.Findings, findings...)
+	if err != nil {
+		settle(outcome, verdict.Failed, fmt.Sprintf("%s did not finish: %s", outcome[0].Name, u.message(err.Error())))
+	}
+	settle(outcome, verdict.Completed, "")
 }
