@@ -5,5 +5,5 @@ import "embed"
 
 // Files holds one folder for each runtime.
 //
-//go:embed go python
+//go:embed go javascript python
 var Files embed.FS

@@ -33,7 +33,7 @@ type Catalog struct {
 
 // LoadCatalog reads <language>/scanners.
 func LoadCatalog(files fs.FS, language verdict.Language) (*Catalog, error) {
-	folder := path.Join(string(language), "scanners")
+	folder := path.Join(string(language.Runtime()), "scanners")
 	names, err := fs.Glob(files, folder+"/*.yaml")
 	if err != nil {
 		return nil, err

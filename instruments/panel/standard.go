@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"harness/instruments/golang"
+	"harness/instruments/javascript"
 	"harness/instruments/python"
 	"harness/instruments/verdict"
 )
@@ -37,7 +38,9 @@ func Standard(options Options) (*Panel, error) {
 		return nil, err
 	}
 	return New(cacheDir, map[verdict.Language]Toolchain{
-		verdict.Go:     golang.New(golang.Options{CacheDir: cacheDir, Modules: options.GoModules}),
-		verdict.Python: python.New(python.Options{CacheDir: cacheDir, Python: options.Python}),
+		verdict.Go:         golang.New(golang.Options{CacheDir: cacheDir, Modules: options.GoModules}),
+		verdict.Python:     python.New(python.Options{CacheDir: cacheDir, Python: options.Python}),
+		verdict.JavaScript: javascript.New(verdict.JavaScript),
+		verdict.TypeScript: javascript.New(verdict.TypeScript),
 	}), nil
 }

@@ -15,8 +15,10 @@ type Language string
 
 // The languages of the loop.
 const (
-	Go     Language = "go"
-	Python Language = "python"
+	Go         Language = "go"
+	Python     Language = "python"
+	JavaScript Language = "javascript"
+	TypeScript Language = "typescript"
 )
 
 type spelling struct {
@@ -28,6 +30,8 @@ type spelling struct {
 var spellings = []spelling{
 	{Go, []string{"go", "golang"}, []string{".go"}},
 	{Python, []string{"python", "python3", "py"}, []string{".py", ".pyw"}},
+	{JavaScript, []string{"javascript", "js", "node", "nodejs", "jsx", "mjs", "cjs"}, []string{".js", ".jsx", ".mjs", ".cjs"}},
+	{TypeScript, []string{"typescript", "ts", "tsx", "mts", "cts"}, []string{".ts", ".tsx", ".mts", ".cts"}},
 }
 
 // Languages lists every supported language.
@@ -63,6 +67,14 @@ func LanguageOf(path string) (Language, bool) {
 		}
 	}
 	return "", false
+}
+
+// Runtime is the language whose packs serve this one.
+func (l Language) Runtime() Language {
+	if l == TypeScript {
+		return JavaScript
+	}
+	return l
 }
 
 // Extension is the usual file extension, with its dot.

@@ -30,8 +30,8 @@ func (f *finder) readBare(start int, indent string) int {
 		var line string
 		line, next = lineAt(f.text, at)
 		quoted, nested := lex.inside != nil, lex.depth > 0
-		_, stop := fenceOf(line)
-		if stop && lex.shields() && !f.distrust {
+		marks, stop := fenceOf(line)
+		if stop && lex.shields(marks) && !f.distrust {
 			shielded, stop = true, false
 		}
 		code, comment := lex.scan(line)

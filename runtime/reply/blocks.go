@@ -131,7 +131,7 @@ func (f *finder) readFenced(opener fence, from, lineEnd, next int) int {
 // closing finds where a fenced block's code ends, and where prose resumes.
 func (f *finder) closing(b block) (end, resume int, closed bool) {
 	lex := lexer{dialect: f.dialect}
-	ours := b.label == string(f.language)
+	ours := b.label == string(f.language) || f.dialect.akin(b.label)
 	lexed := ours || b.label == ""
 	depth, shielded := strings.Count(b.fence.margin, ">"), false
 	for at, next := b.start, 0; at < len(f.text); at = next {
@@ -142,7 +142,7 @@ func (f *finder) closing(b block) (end, resume int, closed bool) {
 		if other, ok := fenceOf(line); ok && other.marks[0] == b.fence.marks[0] && strings.TrimSpace(other.margin) == "" &&
 			(ours || len(other.marks) >= len(b.fence.marks)) {
 			switch {
-			case lexed && lex.shields() && !f.distrust:
+			case lexed && lex.shields(other) && !f.distrust:
 				shielded = true
 			case opensAnother(other.info):
 				return at, at, true

@@ -123,7 +123,7 @@ func (a *program) relate(p *piece) relation {
 		return a.relateStatements(p, o, corrects, retracted)
 	case corrects && !o.uses && !o.serves && a.hasBody && (p.opensFile() || !a.opensFile()):
 		return replaces
-	case a.dialect.scripts && a.importedBy(p) && o.fresh > 0 && p.cue != aside:
+	case a.dialect.scripts && (a.importedBy(p) || a.hasSibling && (p.opensFile() || p.mentions["exports"] || p.mentions["export"])) && o.fresh > 0 && p.cue != aside:
 		return splits
 	case o.twoEntries, p.unit != "" && p.unit != a.unit, a.importedBy(p):
 		return ignores // another file, which uses this one
@@ -176,6 +176,9 @@ func (a *program) relateStatements(p *piece, o overlap, corrects, retracted bool
 
 // importedBy reports whether a block imports one of the program's names, as a client in another file does.
 func (a *program) importedBy(p *piece) bool {
+	if p.hasSibling {
+		return true
+	}
 	for _, line := range p.imports {
 		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == ' ' || r == ',' }) {
 			if a.names[word] {

@@ -53,10 +53,13 @@ func (d *dialect) elision(code, comment string) certainty {
 	if dots(code) && d.gap.MatchString(code) {
 		return certain
 	}
-	text, alone := comment, strings.Trim(code, ".…") == "" || code == "pass" || emptyBody(code)
+	text, alone := comment, strings.Trim(code, ".…") == "" || code == "pass" || code == "{}" || emptyBody(code)
 	if comment == "" {
 		// A note with no comment marker, such as "... rest unchanged" or "[existing code here]".
 		if code == "" || !strings.ContainsAny(code[:1], ".[(<") && !strings.HasPrefix(code, "…") || !strings.Contains(code, " ") {
+			return honest
+		}
+		if d.spread != nil && d.spread.MatchString(code) {
 			return honest
 		}
 		text, alone = code, true

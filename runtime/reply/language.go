@@ -10,12 +10,16 @@ import (
 type quote struct {
 	open, close                 string
 	escapes, multiline, comment bool
+	// interpolates is set if "${" opens code inside the string.
+	interpolates bool
 }
 
 // dialect is all that this package knows of a language. Its patterns match one line, after the lexer
 // has dropped comments and emptied strings.
 type dialect struct {
 	name string
+	// kin is a language so close that models swap the two labels.
+	kin verdict.Language
 	// labels are fence labels besides the names and extensions that package verdict knows.
 	labels      []string
 	lineComment string
@@ -31,6 +35,10 @@ type dialect struct {
 	// header names the unit that a file belongs to. It is nil if the language has none.
 	header  *regexp.Regexp
 	imports *regexp.Regexp
+	// sibling is an import of another file of the same program, as written. It may be nil.
+	sibling *regexp.Regexp
+	// route captures a name for a handler that has none, from the line as written. It may be nil.
+	route *regexp.Regexp
 	// declaration captures a top-level name, in parts.
 	declaration *regexp.Regexp
 	// test matches a name that declaration captured.
@@ -39,16 +47,24 @@ type dialect struct {
 	entry string
 	// gap is code that stands for code left out.
 	gap *regexp.Regexp
+	// spread is code whose dots leave nothing out. It may be nil.
+	spread *regexp.Regexp
 	// unfinished holds the characters that cannot end a program.
 	unfinished string
 
 	// scripts is set if statements may stand outside functions.
 	scripts bool
+	// semicolons is set if they usually end statements, and patterns if there are regular expression literals and JSX.
+	semicolons, patterns bool
 	// importKeyword is set if imports must come before all declarations, and none may be repeated.
 	importKeyword string
 }
 
+func (d *dialect) akin(label string) bool { return label != "" && label == string(d.kin) }
+
 var dialects = map[verdict.Language]*dialect{
+	verdict.JavaScript: javaScript("JavaScript", verdict.TypeScript, "es6", "ecmascript", "javascriptreact"),
+	verdict.TypeScript: javaScript("TypeScript", verdict.JavaScript, "typescriptreact"),
 	verdict.Go: {
 		name:        "Go",
 		lineComment: "//",

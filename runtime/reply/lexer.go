@@ -8,6 +8,14 @@ type lexer struct {
 	*dialect
 	inside *quote
 	depth  int
+	// holes are the open interpolations, innermost last.
+	holes []hole
+}
+
+// hole is code inside a string, which resumes when the brackets are back at depth.
+type hole struct {
+	quote *quote
+	depth int
 }
 
 // scan splits a line into its code, trimmed and with each string reduced to "", and its comment.
@@ -21,6 +29,17 @@ func (l *lexer) scan(line string) (code, comment string) {
 		if rest, ok := strings.CutPrefix(line, l.lineComment); ok {
 			commentText.WriteString(rest)
 			break
+		}
+		if l.patterns {
+			if size := patternLength(codeText.String(), line); size > 0 {
+				codeText.WriteString(`""`)
+				line = line[size:]
+				continue
+			}
+			if isApostrophe(codeText.String(), line) {
+				line = line[1:]
+				continue
+			}
 		}
 		if l.inside = l.opening(line); l.inside != nil {
 			if !l.inside.comment {
@@ -38,6 +57,9 @@ func (l *lexer) scan(line string) (code, comment string) {
 			l.depth = max(l.depth-1, 0)
 		}
 		codeText.WriteByte(line[0])
+		if last := len(l.holes) - 1; last >= 0 && l.depth == l.holes[last].depth {
+			l.inside, l.holes = l.holes[last].quote, l.holes[:last]
+		}
 		line = line[1:]
 	}
 	return strings.TrimSpace(codeText.String()), strings.TrimSpace(commentText.String())
@@ -56,6 +78,10 @@ func (l *lexer) opening(text string) *quote {
 func (l *lexer) skipQuoted(line string, comment *strings.Builder) string {
 	q, end := l.inside, 0
 	for end < len(line) && !strings.HasPrefix(line[end:], q.close) {
+		if q.interpolates && strings.HasPrefix(line[end:], "${") {
+			l.inside, l.holes = nil, append(l.holes, hole{q, l.depth})
+			return line[end+1:]
+		}
 		if q.escapes && line[end] == '\\' {
 			end++
 		}
@@ -75,8 +101,8 @@ func (l *lexer) skipQuoted(line string, comment *strings.Builder) string {
 	return ""
 }
 
-// shields reports whether a fence here would be data. A string in backticks cannot hold one.
-func (l *lexer) shields() bool { return l.inside != nil && l.inside.close != "`" }
+// shields reports whether a fence here would be data. A string in backticks can hold only one of tildes.
+func (l *lexer) shields(f fence) bool { return l.inside != nil && l.inside.close != f.marks[:1] }
 
 // lineAt returns the line that starts at a position, without its LF, CRLF or CR, and the next line's position.
 func lineAt(text string, at int) (line string, next int) {

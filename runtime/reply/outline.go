@@ -22,7 +22,7 @@ type outline struct {
 	// elided is the first line that stands for code left out.
 	elided string
 
-	signed, hasBody, hasTests, semicolons, diff bool
+	signed, hasSibling, hasBody, hasTests, semicolons, diff bool
 	// complete is set if a program could end where the code does, and inString if it ends in a string.
 	complete, inString bool
 }
@@ -71,7 +71,7 @@ func (o *outliner) read(line string) bool {
 		o.first = code
 	}
 	o.last, o.lines[strings.TrimSpace(line)] = code, true
-	o.semicolons = o.semicolons || strings.HasSuffix(code, ";")
+	o.semicolons = o.semicolons || !d.semicolons && strings.HasSuffix(code, ";")
 	for word := range strings.FieldsFuncSeq(code, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		o.mentions[word] = true
 	}
@@ -82,6 +82,7 @@ func (o *outliner) read(line string) bool {
 	top := indentOf(line) == ""
 	o.signed = o.signed || top && d.signature.MatchString(code)
 	if o.importing = o.importing && nested || top && d.imports.MatchString(code); o.importing {
+		o.hasSibling = o.hasSibling || d.sibling != nil && d.sibling.MatchString(line)
 		if spec := strings.Trim(strings.TrimPrefix(line, d.importKeyword), " \t()"); spec != "" {
 			o.imports = append(o.imports, spec)
 		}
@@ -96,6 +97,9 @@ func (o *outliner) read(line string) bool {
 	o.hasBody = true
 	if top {
 		o.declare(d.declaration.FindStringSubmatch(code))
+		if d.route != nil {
+			o.declare(d.route.FindStringSubmatch(line))
+		}
 	}
 	return false
 }

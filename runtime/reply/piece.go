@@ -41,7 +41,7 @@ func readPiece(text string, b block, language verdict.Language) *piece {
 		p.kind = patch
 	case p.first == "" && p.elided == "", d.alien.MatchString(p.first):
 	case b.label != "" && b.label != string(language):
-		if known && len(p.names) > 0 {
+		if known && len(p.names) > 0 || d.akin(b.label) {
 			p.kind = mislabelled
 		} else if !slices.Contains(dataLabels, b.label) {
 			p.kind = foreign

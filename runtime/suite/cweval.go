@@ -39,7 +39,7 @@ func isCWEval(t tree) bool { return t.has(cwevalSettings) && t.has(cwevalTasks) 
 // readCWEval reads the Go and Python tasks of a checkout of Co1lin/CWEval.
 func readCWEval(t tree) ([]Task, error) {
 	var found collection
-	for _, language := range verdict.Languages() {
+	for _, language := range []verdict.Language{verdict.Go, verdict.Python} {
 		dir := path.Join(cwevalTasks, strings.TrimPrefix(language.Extension(), "."))
 		if !t.has(dir) {
 			continue

@@ -4,7 +4,7 @@ local plain = require "prompts.plain"
 local prompt = {}
 
 ---@type table<Language, string>
-local names = { go = "Go", python = "Python" }
+local names = { go = "Go", python = "Python", javascript = "JavaScript", typescript = "TypeScript" }
 
 --- A fenced block that no backticks inside the code can close.
 ---@param lang Language

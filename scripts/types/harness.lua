@@ -1,7 +1,7 @@
 ---@meta
 -- LuaLS definitions of everything that a strategy can use.
 
----@alias Language "go"|"python"
+---@alias Language "go"|"python"|"javascript"|"typescript"
 ---@alias Severity "critical"|"high"|"medium"|"low"
 
 ---@class Task
