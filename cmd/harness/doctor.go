@@ -14,7 +14,6 @@ import (
 
 	"harness/instruments/panel"
 	"harness/instruments/sandbox"
-	"harness/instruments/testrun"
 	"harness/instruments/verdict"
 )
 
@@ -79,11 +78,10 @@ func (a *app) doctor(ctx context.Context, c *config, install bool) error {
 
 // doctorTests says whether tests can run. It returns false only if an install failed.
 func (a *app) doctorTests(ctx context.Context, c *config, install bool) (bool, error) {
-	cacheDir, err := panel.CacheDir()
+	runner, err := c.testRunner()
 	if err != nil {
 		return false, err
 	}
-	runner := testrun.New(testrun.Options{CacheDir: cacheDir, Python: c.tools.Python, GoModules: c.tools.GoModules})
 	a.stdout.printf("%s\n", a.stdout.paint(bold, "tests"))
 	installed := true
 	if install {

@@ -61,14 +61,21 @@ func loadTasks(reference string, patterns []string) (*suite.Suite, error) {
 	return whole.Select(patterns)
 }
 
+func (c *config) testRunner() (*testrun.Runner, error) {
+	cacheDir, err := panel.CacheDir()
+	if err != nil {
+		return nil, err
+	}
+	return testrun.New(testrun.Options{CacheDir: cacheDir, Python: c.tools.Python, GoModules: c.tools.GoModules}), nil
+}
+
 // openLab seats the instruments for a suite. The caller closes the panel.
 func (a *app) openLab(ctx context.Context, c *config, tasks *suite.Suite, oracle []string, install bool) (experiment.Lab, error) {
 	lab, options := experiment.Lab{Suite: tasks, Oracle: oracle}, c.tools
-	cacheDir, err := panel.CacheDir()
-	if err != nil {
+	var err error
+	if lab.Tests, err = c.testRunner(); err != nil {
 		return lab, err
 	}
-	lab.Tests = testrun.New(testrun.Options{CacheDir: cacheDir, Python: options.Python, GoModules: options.GoModules})
 	options.GoModules = slices.Concat(options.GoModules, tasks.GoModules)
 	if lab.Panel, err = panel.Standard(options); err != nil || !install {
 		return lab, err

@@ -188,8 +188,7 @@ func (o runOptions) tester(c *config, language verdict.Language) (engine.Tester,
 		}
 		visible = append(visible, verdict.File{Path: "visible_test" + language.Extension(), Text: text})
 	}
-	cacheDir, err := panel.CacheDir()
-	runner := testrun.New(testrun.Options{CacheDir: cacheDir, Python: c.tools.Python, GoModules: c.tools.GoModules})
+	runner, err := c.testRunner()
 	return func(ctx context.Context, code string, tests []verdict.File) verdict.TestResult {
 		if tests == nil {
 			tests = visible

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"harness/instruments/panel"
 	"harness/instruments/testrun"
 	"harness/runtime/suite"
 )
@@ -145,11 +144,10 @@ func (a *app) openSuite(cmd *cobra.Command, args []string, o suiteOptions) (*sui
 	if err != nil {
 		return nil, nil, err
 	}
-	cacheDir, err := panel.CacheDir()
+	runner, err := c.testRunner()
 	if err != nil {
 		return nil, nil, err
 	}
-	runner := testrun.New(testrun.Options{CacheDir: cacheDir, Python: c.tools.Python, GoModules: c.tools.GoModules})
 	if o.install {
 		if err := s.Install(cmd.Context(), runner, a.stderr); err != nil {
 			return nil, nil, exitError{exitUnmeasured, err}
