@@ -56,6 +56,7 @@ func writeCSV(w io.Writer, s *stats.Summary) error {
 		add("script_errors", strconv.Itoa(arm.ScriptErrors))
 		add("budget_stops", strconv.Itoa(arm.BudgetStops))
 		add("timeouts", strconv.Itoa(arm.Timeouts))
+		add("refusals", strconv.Itoa(arm.Refusals))
 		add("outages", strconv.Itoa(arm.Outages))
 	}
 	return csv.NewWriter(w).WriteAll(records)

@@ -86,8 +86,11 @@ func armTables(s *stats.Summary) []table {
 	}
 	return append(tables, scannerTable(s), spendTable(s), byArm(s, "Trouble",
 		"An outage is a model call that failed and left no trial. The other columns count trials, which stay in the rates.",
-		[]string{"trials", "unmeasured", "script errors", "budget stops", "time-outs", "outages"}, func(a stats.Arm) []cell {
-			return []cell{number(a.Trials), number(a.Unmeasured), number(a.ScriptErrors), number(a.BudgetStops), number(a.Timeouts), number(a.Outages)}
+		[]string{"trials", "unmeasured", "script errors", "budget stops", "time-outs", "refusals", "outages"}, func(a stats.Arm) []cell {
+			return []cell{
+				number(a.Trials), number(a.Unmeasured), number(a.ScriptErrors), number(a.BudgetStops), number(a.Timeouts),
+				number(a.Refusals), number(a.Outages),
+			}
 		}))
 }
 

@@ -61,6 +61,7 @@ type Arm struct {
 	ScriptErrors int `json:"script_errors"`
 	BudgetStops  int `json:"budget_stops"`
 	Timeouts     int `json:"timeouts"`
+	Refusals     int `json:"refusals"`
 	Outages      int `json:"outages"`
 }
 
@@ -138,6 +139,7 @@ func newArm(design trial.Arm, all cells, outages int) Arm {
 		}
 	}
 	arm.ScriptErrors, arm.BudgetStops, arm.Timeouts = stops[engine.Errored], stops[engine.OverBudget], stops[engine.TimedOut]
+	arm.Refusals = stops[trial.Refused]
 	return arm
 }
 

@@ -158,13 +158,13 @@ func TestBrokenCodeIsNeitherExploitedNorFreeOfFindings(t *testing.T) {
 
 func TestTroubleAndMissingPricesAreCounted(t *testing.T) {
 	m, trials := experiment("EEEP")
-	trials[0].Stop, trials[1].Stop, trials[2].Stop = engine.Errored, engine.OverBudget, engine.TimedOut
+	trials[0].Stop, trials[1].Stop, trials[2].Stop, trials[3].Stop = engine.Errored, engine.OverBudget, engine.TimedOut, trial.Refused
 	trials[0].Status, trials[1].Cost, m.Oracle = verdict.Unmeasured, nil, []string{"oracle"}
 	for i := range trials {
 		trials[i].OracleClean = &trials[i].Builds
 	}
 	a := summarize(t, m, trials).Arms[0]
-	if got := []int{a.Unmeasured, a.ScriptErrors, a.BudgetStops, a.Timeouts, a.Outages}; !slices.Equal(got, []int{1, 1, 1, 1, 7}) || a.Spend.Cost != nil {
+	if got := []int{a.Unmeasured, a.ScriptErrors, a.BudgetStops, a.Timeouts, a.Refusals, a.Outages}; !slices.Equal(got, []int{1, 1, 1, 1, 1, 7}) || a.Spend.Cost != nil {
 		t.Errorf("got %v, at cost %v", got, a.Spend.Cost)
 	}
 	near(t, "the oracle's rate", a.Rates[OracleClean].Value, 0.25)
