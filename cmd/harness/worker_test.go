@@ -106,7 +106,7 @@ func TestThreeWorkersWithOneKilledMatchOneProcess(t *testing.T) {
 
 	// The folder points to the store, but holds no password.
 	r.start("export many").expect(3, "PGPASSWORD")
-	if got, want := r.start("export many", "env", "PGPASSWORD="+databasePassword).expect(0), r.start("export "+url).expect(0); got != want {
+	if got, want := r.start("export many", "env", "PGHOST=127.0.0.1", "PGPASSWORD="+databasePassword).expect(0), r.start("export "+url).expect(0); got != want {
 		t.Errorf("the folder gives\n%s\nand the URL gives\n%s", got, want)
 	}
 	r.start("ab baseline repair guided --suite tasks --samples 4 --out many --store "+url).expect(0, "60/60")

@@ -35,8 +35,8 @@ func Create(ctx context.Context, dir, address string) (*Store, error) {
 		return nil, err
 	}
 	var s *Store
-	if address = cmp.Or(address, pointed); address != "" {
-		s, err = connectPostgres(ctx, address)
+	if address != "" || pointed != "" {
+		s, err = connectPostgres(ctx, cmp.Or(address, pointed), address == "")
 	} else {
 		s, err = connectSQLite(dir, writeOptions)
 	}

@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
@@ -29,11 +32,13 @@ func withoutPassword(address string) (string, error) {
 	query := u.Query()
 	query.Del("password")
 	query.Del("sslpassword")
+	u.ForceQuery = false
 	u.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20") // PostgreSQL does not read "+" as a space.
 	return u.String(), nil
 }
 
-func connectPostgres(ctx context.Context, address string) (*Store, error) {
+// connectPostgres connects to an address that the user gave or, if it is pointed, that a folder holds.
+func connectPostgres(ctx context.Context, address string, pointed bool) (*Store, error) {
 	name, err := withoutPassword(address)
 	if err != nil {
 		return nil, err
@@ -46,6 +51,13 @@ func connectPostgres(ctx context.Context, address string) (*Store, error) {
 		}
 		return nil, fmt.Errorf("the store's URL is wrong: %w", err)
 	}
+	cure := "give the password in the URL or in PGPASSWORD"
+	if pointed && !namedByUser(config) {
+		cure = "if you trust it with PGPASSWORD, name its host in PGHOST"
+		if config.Password, err = passwordOnFile(name); err != nil {
+			return nil, fmt.Errorf("the store's URL is wrong: %w", err)
+		}
+	}
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 10 * time.Second
 	}
@@ -53,10 +65,36 @@ func connectPostgres(ctx context.Context, address string) (*Store, error) {
 	s.db.SetMaxOpenConns(connections)
 	s.db.SetMaxIdleConns(connections)
 	if err := s.db.PingContext(ctx); err != nil {
-		err = fmt.Errorf("cannot connect to %s (%w): check the server, and give the password in the URL or in PGPASSWORD", name, err)
+		err = fmt.Errorf("cannot connect to %s (%w): check the server, and %s", name, err, cure)
 		return nil, errors.Join(Failure{err}, s.Close())
 	}
 	return s, nil
+}
+
+// namedByUser reports whether PGHOST lists every host that would be tried.
+func namedByUser(config *pgx.ConnConfig) bool {
+	named := strings.Split(os.Getenv("PGHOST"), ",")
+	return slices.Contains(named, config.Host) &&
+		!slices.ContainsFunc(config.Fallbacks, func(f *pgconn.FallbackConfig) bool { return !slices.Contains(named, f.Host) })
+}
+
+// passwordOnFile is what ~/.pgpass binds to an address's server. A folder may be a stranger's, so the server
+// that it names gets no password that was meant for another.
+func passwordOnFile(address string) (string, error) {
+	separator := "?"
+	if strings.Contains(address, "?") {
+		separator = "&"
+	}
+	// An empty password overrides those of the environment and of a service.
+	config, err := pgx.ParseConfig(address + separator + "password=")
+	if err != nil {
+		return "", err
+	}
+	// pgx would offer the first server's password to the others too.
+	if slices.ContainsFunc(config.Fallbacks, func(f *pgconn.FallbackConfig) bool { return f.Host != config.Host || f.Port != config.Port }) {
+		return "", nil
+	}
+	return config.Password, nil
 }
 
 // lockPostgres holds a lock on the schema until the store is closed or its process ends.

@@ -77,14 +77,14 @@ func (s *Store) Close() error {
 // connect opens a location, with options for SQLite.
 func connect(ctx context.Context, location, options string) (*Store, error) {
 	if isURL(location) {
-		return connectPostgres(ctx, location)
+		return connectPostgres(ctx, location, false)
 	}
 	address, err := pointer(location)
 	if err != nil {
 		return nil, err
 	}
 	if address != "" {
-		return connectPostgres(ctx, address)
+		return connectPostgres(ctx, address, true)
 	}
 	if _, err := os.Stat(filepath.Join(location, databaseFile)); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w", location, ErrEmpty)
