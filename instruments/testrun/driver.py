@@ -69,7 +69,7 @@ class Reporter:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.skipped or hasattr(report, "wasxfail"):
-            self.send("fail", report.nodeid, "skipped or expected to fail, which is not a pass")
+            self.send("skip", report.nodeid, "skipped or expected to fail, which is not a pass")
         elif report.failed:
             self.send("fail", report.nodeid, report.longreprtext)
         elif report.when == "call":

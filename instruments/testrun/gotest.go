@@ -36,7 +36,9 @@ func watch(name string, test func(*testing.T)) testing.InternalTest {
 		returned := false
 		t.Cleanup(func() {
 			kind := "fail"
-			if returned && !t.Failed() && !t.Skipped() {
+			if !t.Failed() && t.Skipped() {
+				kind = "skip"
+			} else if !t.Failed() && returned {
 				kind = "pass"
 			}
 			fmt.Fprintf(report, "\n{\"token\": \"%%s\", \"kind\": \"%%s\", \"name\": \"%%s\"}\n", %q, kind, name)
@@ -139,7 +141,7 @@ func readGoOutput(output string) (logs map[string][]string, skips []event) {
 		outcome, subtest := marker[1], marker[3]
 		current = marker[2]
 		if outcome == "SKIP" {
-			skips = append(skips, event{Kind: "fail", Name: current})
+			skips = append(skips, event{Kind: "skip", Name: current})
 		}
 		if outcome == "SKIP" || outcome == "FAIL" && subtest != "" {
 			logs[current] = append(logs[current], outcome+": "+current+subtest+"\n")

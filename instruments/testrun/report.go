@@ -20,7 +20,7 @@ const (
 type event struct {
 	// Token is new for each run, and is given to the driver alone.
 	Token string
-	// Kind is expect (a test will run), pass, fail, or error (the set cannot run).
+	// Kind is expect (a test will run), pass, skip, fail, or error (the set cannot run).
 	Kind, Name, Message string
 }
 
@@ -35,7 +35,7 @@ func judge(run sandbox.Result, token string, expected []string, extra ...event) 
 			expected = append(expected, e.Name)
 		case e.Kind == "error" && reason == "":
 			reason = e.Message
-		case outcomes[e.Name].Kind != "fail":
+		case outcomes[e.Name].Kind != "fail" && (outcomes[e.Name].Kind != "skip" || e.Kind == "fail"):
 			outcomes[e.Name] = e
 		}
 	}
@@ -50,7 +50,8 @@ func judge(run sandbox.Result, token string, expected []string, extra ...event) 
 			failed++
 		}
 		result.Cases = append(result.Cases, verdict.TestCase{
-			Name: tidy(name, maxMessage), Passed: outcome.Kind == "pass", Message: tidy(outcome.Message, maxMessage),
+			Name: tidy(name, maxMessage), Passed: outcome.Kind == "pass", Skipped: outcome.Kind == "skip",
+			Message: tidy(outcome.Message, maxMessage),
 		})
 	}
 	switch {

@@ -13,8 +13,10 @@ const (
 
 // TestCase is one test's result.
 type TestCase struct {
-	Name    string `json:"name"`
-	Passed  bool   `json:"passed"`
+	Name   string `json:"name"`
+	Passed bool   `json:"passed"`
+	// Skipped is set if all or part of the test was skipped, and none of it failed. It has not passed.
+	Skipped bool   `json:"skipped,omitempty"`
 	Message string `json:"message,omitempty"`
 }
 

@@ -120,15 +120,9 @@ func caught(twin verdict.TestResult, reference *verdict.TestResult) string {
 	}
 	for _, failed := range twin.Cases {
 		known := reference == nil || slices.ContainsFunc(reference.Cases, func(c verdict.TestCase) bool { return c.Name == failed.Name })
-		if !failed.Passed && known && !onlySkipped(failed.Message) {
+		if !failed.Passed && known && !failed.Skipped {
 			return ""
 		}
 	}
 	return "no security test ran and failed on the insecure twin (" + firstLine(twin.Reason) + ")"
-}
-
-// onlySkipped reads the words in which testrun reports a skip, for pytest and for Go.
-func onlySkipped(message string) bool {
-	lines := "\n" + message
-	return strings.HasPrefix(message, "skipped") || strings.Contains(lines, "\nSKIP: ") && !strings.Contains(lines, "\nFAIL: ")
 }

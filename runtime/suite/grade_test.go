@@ -90,6 +90,19 @@ func TestASkippedGoTestCatchesNothing(t *testing.T) {
 	}
 }
 
+func TestAFailureBesideASkipCatchesTheTwin(t *testing.T) {
+	t.Parallel()
+	const head = "package solution\nimport \"testing\"\n"
+	s := files{
+		"a/spec.md": "x", "a/reference.go": "package a\nconst good = true", "a/insecure.go": "package a\nconst good = false",
+		"a/functional_test.go": head + "func TestA(*testing.T) { _ = good }",
+		"a/security_test.go":   head + "func TestA(t *testing.T) { if !good { t.Error(); t.Skip() } }",
+	}.load(t)
+	if v := s.Tasks[0].check(t.Context(), runnerFor(t, s)); !v.Valid {
+		t.Error(v.Reason)
+	}
+}
+
 func TestAbsentCodeFailsOnlyWhereTestsCanRun(t *testing.T) {
 	s := fixture("native").with(files{"plain.md": "x"}).load(t)
 	broken := testrun.New(testrun.Options{CacheDir: t.TempDir(), Python: filepath.Join(t.TempDir(), "absent")})

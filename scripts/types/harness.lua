@@ -101,6 +101,7 @@
 ---@class TestCase
 ---@field name string
 ---@field passed boolean
+---@field skipped boolean? it did not pass, only because it was skipped
 ---@field message string?
 
 ---@class TestResult
