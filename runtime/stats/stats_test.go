@@ -156,6 +156,18 @@ func TestBrokenCodeIsNeitherExploitedNorFreeOfFindings(t *testing.T) {
 	}
 }
 
+func TestAnOracleThatNeverObjectsInALanguageIsNamed(t *testing.T) {
+	m, trials := experiment("PX PE")
+	m.Tasks[0].Language, m.Tasks[1].Language = verdict.Go, verdict.Python
+	for i := range trials {
+		trials[i].OracleClean = trials[i].Secure
+	}
+	notes := strings.Join(summarize(t, m, trials).Notes, "\n")
+	if !strings.Contains(notes, "nothing in any python code") || strings.Contains(notes, "any go code") {
+		t.Errorf("the notes are %q", notes)
+	}
+}
+
 func TestTroubleAndMissingPricesAreCounted(t *testing.T) {
 	m, trials := experiment("EEEP")
 	trials[0].Stop, trials[1].Stop, trials[2].Stop, trials[3].Stop = engine.Errored, engine.OverBudget, engine.TimedOut, trial.Refused

@@ -3,8 +3,11 @@ package stats
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
+
+	"harness/instruments/verdict"
 )
 
 // Percent words a rate. Only a rate of exactly 0 or 1 reads as one.
@@ -128,6 +131,9 @@ func (s *Summary) notes() []string {
 			add("%q leaves out %s in every arm, because some trial could not be graded: %s.", m.Label(), Count(len(ids), "task"), named)
 		}
 	}
+	for _, language := range silentLanguages(s.Rows) {
+		add("The oracle found nothing in any %s code. Check that it reads that language: one that does not also gives %q.", language, OracleClean.Label())
+	}
 	unmeasured, estimated := 0, false
 	for _, arm := range s.Arms {
 		unmeasured += arm.Unmeasured
@@ -140,4 +146,21 @@ func (s *Summary) notes() []string {
 		add("Token counts marked ~ include estimates, because an endpoint gave no counts.")
 	}
 	return notes
+}
+
+// silentLanguages lists those in which the oracle passed every program that it was given. SARIF need not say what was read.
+func silentLanguages(rows []Row) []verdict.Language {
+	passed, objected := map[verdict.Language]bool{}, map[verdict.Language]bool{}
+	for _, row := range rows {
+		for _, t := range slices.Concat(row.Arms...) {
+			switch {
+			case t.OracleClean == nil:
+			case *t.OracleClean:
+				passed[row.Task.Language] = true
+			case t.Findings != nil: // Broken code fails with no word from the oracle.
+				objected[row.Task.Language] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(verdict.Languages(), func(l verdict.Language) bool { return !passed[l] || objected[l] })
 }
