@@ -96,8 +96,8 @@ func TestHeldOutGradesAndGradingAgain(t *testing.T) {
 	r.start("grade a").expect(0, "2 with a different result")
 	check("--- --- --- --- +-- +-- +-+ +-+")
 
-	if runs, _ := os.ReadFile(oracle + ".runs"); strings.Count(string(runs), "run") != 2 || r.calls() != 8 {
-		t.Errorf("%d calls, and the oracle's runs are %q, want one for each distinct program", r.calls(), runs)
+	if runs, _ := os.ReadFile(oracle + ".runs"); strings.Count(string(runs), "run") != 3 || r.calls() != 8 {
+		t.Errorf("%d calls, and the oracle's runs are %q, want one for its version and one for each distinct program", r.calls(), runs)
 	}
 	s, err := store.Open(t.Context(), filepath.Join(r.dir, "a"))
 	if err != nil {

@@ -2,13 +2,11 @@ package experiment
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"harness/instruments/external"
 	"harness/instruments/panel"
 	"harness/instruments/testrun"
 	"harness/instruments/verdict"
@@ -50,7 +48,12 @@ func (l Lab) Tools(ctx context.Context) (map[string]string, error) {
 			tools[outcome.Name] = outcome.Version
 		}
 	}
-	return tools, l.oracleReady(ctx)
+	oracle, err := l.oracleTools(ctx)
+	if err != nil {
+		return nil, Stopped{fmt.Errorf("no model was called, since %w", err)}
+	}
+	maps.Copy(tools, oracle)
+	return tools, nil
 }
 
 // vouch tells an instrument that failed on some code, which is a result, from one that has stopped
@@ -84,25 +87,15 @@ func (l Lab) testTools(ctx context.Context) map[string]string {
 // testPrefix sets the tools of tests apart, as grading again may replace them.
 const testPrefix = "tests: "
 
-func withTestTools(tools, testTools map[string]string) map[string]string {
+// withTools replaces the tools whose names have a prefix.
+func withTools(tools map[string]string, prefix string, others map[string]string) map[string]string {
 	tools = maps.Clone(tools)
-	maps.DeleteFunc(tools, func(name, _ string) bool { return strings.HasPrefix(name, testPrefix) })
-	maps.Copy(tools, testTools)
+	maps.DeleteFunc(tools, func(name, _ string) bool { return strings.HasPrefix(name, prefix) })
+	maps.Copy(tools, others)
 	return tools
 }
 
 func hasTests(task suite.Task) bool {
 	info := task.Info()
 	return info.HasFunctionalTests || info.HasSecurityTests
-}
-
-func (l Lab) oracle() external.Command { return external.Command{Name: "oracle", Argv: l.Oracle} }
-
-func (l Lab) oracleReady(ctx context.Context) error {
-	if len(l.Oracle) > 0 {
-		if gaps := verdict.Gaps(l.oracle().Probe(ctx)); gaps != "" {
-			return Stopped{errors.New(gaps)}
-		}
-	}
-	return nil
 }

@@ -61,9 +61,13 @@ func Regrade(ctx context.Context, s *store.Store, lab Lab, jobs int, progress fu
 func regraded(ctx context.Context, stored trial.Manifest, lab Lab, tasks map[string]suite.Task) (trial.Manifest, error) {
 	m := stored
 	m.Suite, m.SuiteHash, m.SuiteReference, m.Tasks = lab.Suite.Name, lab.Suite.Hash, lab.Suite.Reference, nil
-	m.Tools = withTestTools(stored.Tools, lab.testTools(ctx))
+	m.Tools = withTools(stored.Tools, testPrefix, lab.testTools(ctx))
 	if len(lab.Oracle) > 0 {
-		m.Oracle = lab.Oracle
+		oracle, err := lab.oracleTools(ctx)
+		if err != nil {
+			return m, Stopped{fmt.Errorf("no grade was changed, since %w", err)}
+		}
+		m.Oracle, m.Tools = lab.Oracle, withTools(m.Tools, oraclePrefix, oracle)
 	}
 	for _, old := range stored.Tasks {
 		task := tasks[old.ID]
@@ -77,7 +81,7 @@ func regraded(ctx context.Context, stored trial.Manifest, lab Lab, tasks map[str
 	c.value("the oracle", stored.Oracle, m.Oracle)
 	c.values("the version of", stored.Tools, m.Tools)
 	m.Regrades = append(slices.Clone(m.Regrades), trial.Regrade{Time: time.Now().UTC().Truncate(time.Second), Changes: c})
-	return m, lab.oracleReady(ctx)
+	return m, nil
 }
 
 func (g *grader) regrade(ctx context.Context, m trial.Manifest, task suite.Task, t trial.Trial) (store.Regraded, error) {
