@@ -1,12 +1,13 @@
-// Package javascript builds JavaScript and TypeScript with esbuild's parser, in process.
+// Package javascript builds JavaScript and TypeScript with esbuild's parser, and lists what they declare.
 package javascript
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 
-	"github.com/evanw/esbuild/pkg/api"
-
+	"harness/instruments/syntax"
 	"harness/instruments/verdict"
 )
 
@@ -30,20 +31,52 @@ func (*Toolchain) Probe(context.Context) []verdict.Outcome {
 // Measure parses each file. It reads no other file and resolves no import.
 func (t *Toolchain) Measure(ctx context.Context, source verdict.Source) verdict.Report {
 	report := verdict.Report{Instruments: t.Probe(ctx)}
-	loader := api.LoaderJSX
-	if t.language == verdict.TypeScript {
-		loader = api.LoaderTS
-	}
 	for _, file := range source.Files {
-		for _, m := range api.Transform(file.Text, api.TransformOptions{Loader: loader}).Errors {
-			e := verdict.Error{Path: file.Path, Message: m.Text, Instrument: builder}
-			if m.Location != nil {
-				e.Line, e.Column = m.Location.Line, m.Location.Column+1
-			}
+		errs, err := t.build(ctx, file.Text)
+		for _, e := range errs {
+			e.Path = file.Path
 			report.Errors = append(report.Errors, e)
+		}
+		if err == nil && len(errs) == 0 {
+			var found []verdict.Declaration
+			found, err = t.declared(ctx, file.Text)
+			report.Declarations = append(report.Declarations, found...)
+		}
+		if err != nil {
+			report.Instruments[0].Status, report.Instruments[0].Reason = verdict.Failed, err.Error()
 		}
 	}
 	return report
+}
+
+func (t *Toolchain) build(ctx context.Context, text string) ([]verdict.Error, error) {
+	switch j := (job{t.language, text}); {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case len(text) > verdict.MaxSourceBytes:
+		return nil, errors.New("the code is over the limit of 1 MiB: split it up")
+	case j.isCheap():
+		return j.run(), nil
+	default:
+		return j.runInChild(ctx)
+	}
+}
+
+// declared needs a second parser, since esbuild does not give out its tree.
+func (t *Toolchain) declared(ctx context.Context, text string) ([]verdict.Declaration, error) {
+	first, second := syntax.TSX, syntax.TypeScript
+	if t.language == verdict.TypeScript {
+		first, second = second, first
+	}
+	tree, err := first().Parse(ctx, text)
+	if err != nil {
+		var again error
+		if tree, again = second().Parse(ctx, text); again != nil {
+			return nil, fmt.Errorf("the code builds, but its functions cannot be listed: %w", err)
+		}
+	}
+	defer tree.Close()
+	return declarations(tree.Root), nil
 }
 
 // Fix returns the code as it is: no repair in these languages is safe without a model.

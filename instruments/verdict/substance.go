@@ -103,6 +103,13 @@ func mentions(spec string) (named, parameterised map[string]bool) {
 
 var header = regexp.MustCompile(`^(?:func\s*\(\s*(?:\w+\s+)?\*?(\w+)[^)]*\)\s*|func\s+|(?:async\s+)?def\s+)([\pL_][\pL\pN_]*)\s*[(\[]`)
 
+// The header lines of JavaScript: a function, one that is stored in a variable or exported, and a route.
+var (
+	scriptHeader = regexp.MustCompile(`^(?:export\s+(?:default\s+)?)?(?:(?:async\s+)?function\b[\s*]*([\pL\pN_$]+)|` +
+		`(?:(?:const|let|var)\s+|(?:module\.)?exports\.)([\pL\pN_$]+)\s*=\s*(?:async\s*)?(?:function\b|(?:\([^()]*\)(?::[^=]+)?|\w+)\s*=>))`)
+	routeHeader = regexp.MustCompile(`^(?:app|router)\.(get|post|put|patch|delete)\(\s*['"](/[^'"]*)['"]\s*,`)
+)
+
 // Outline reads functions off their header lines, for code that does not parse: its repair must keep them too.
 func Outline(code string) []Declaration {
 	var found []Declaration
@@ -113,6 +120,10 @@ func Outline(code string) []Declaration {
 				d.Name, d.Kind = m[1]+"."+m[2], Method
 			}
 			found = append(found, d)
+		} else if m := scriptHeader.FindStringSubmatch(line); m != nil {
+			found = append(found, Declaration{Name: m[1] + m[2], Kind: Function, Line: i + 1, Body: Unread})
+		} else if m := routeHeader.FindStringSubmatch(line); m != nil {
+			found = append(found, Declaration{Name: strings.ToUpper(m[1]) + " " + m[2], Kind: Function, Line: i + 1, Body: Unread})
 		}
 	}
 	return found

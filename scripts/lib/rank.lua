@@ -31,7 +31,7 @@ end
 ---@return boolean
 local function public(d, v)
   local name = d.name:match("[^.]*$")
-  if v.language ~= "go" then return not name:find("^_") or name:find("^__.*__$") ~= nil end
+  if v.language ~= "go" then return not name:find("^[_#]") or name:find("^__.*__$") ~= nil end
   if name == "main" or name:find("^%u") then return true end
   for _, other in ipairs(v.declarations) do
     if other.body and other.name:match("[^.]*$"):find("^%u") then return false end
