@@ -3,7 +3,7 @@ package packs
 
 import "embed"
 
-// Files holds one folder for each runtime.
+// Files holds the general pack, and one folder for each runtime.
 //
-//go:embed go javascript python
+//go:embed general go javascript python
 var Files embed.FS

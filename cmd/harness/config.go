@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,6 +29,9 @@ type configFile struct {
 	Budget budgetSettings          `yaml:"budget"`
 	Go     goSettings              `yaml:"go"`
 	Python pythonSettings          `yaml:"python"`
+	// Profile is relative to the file.
+	Profile  string            `yaml:"profile"`
+	Scanners []scannerSettings `yaml:"scanners"`
 }
 
 type budgetSettings struct {
@@ -77,13 +81,16 @@ func (a *app) loadConfig(flags *pflag.FlagSet) (*config, error) {
 			continue
 		}
 		if err == nil {
-			err = c.merge(v, file)
+			err = errors.Join(c.merge(v, file), c.mergeInstruments(source.path, file))
 		}
 		if err != nil {
 			return nil, err
 		}
 		c.files = append(c.files, source.path)
 	}
+
+	c.tools.Profile = cmp.Or(a.profile, os.Getenv("HARNESS_PROFILE"), c.tools.Profile)
+	c.tools.Packs = cmp.Or(a.packs, os.Getenv("HARNESS_PACKS"))
 
 	err := errors.Join(v.BindEnv("model.url", "SECURE_HARNESS_MODEL_URL"), v.BindEnv("model.name", "SECURE_HARNESS_MODEL"),
 		v.BindEnv("model.key", "SECURE_HARNESS_KEY"))
@@ -161,7 +168,7 @@ func (s configSource) read() (configFile, error) {
 	return file, nil
 }
 
-// privileged names a setting that chooses a program to run, something to download, or where keys and code go.
+// privileged names a setting that chooses a program to run, something to download, what counts as clean, or where keys and code go.
 func (f configFile) privileged() string {
 	for _, name := range slices.Sorted(maps.Keys(f.Models)) {
 		switch role := f.Models[name]; {
@@ -180,6 +187,10 @@ func (f configFile) privileged() string {
 		return "go.modules"
 	case f.Python.Command != "":
 		return "python.command"
+	case f.Profile != "":
+		return "profile"
+	case len(f.Scanners) > 0:
+		return "scanners"
 	}
 	return ""
 }

@@ -57,6 +57,8 @@ func (a *app) doctor(ctx context.Context, c *config, install bool) error {
 		for _, tool := range tools.SelfTest(ctx, language) {
 			if tool.Status == verdict.Completed {
 				a.diagnosis(green, "ok", tool.Name, tool.Version)
+			} else if tool.Status == verdict.Disabled {
+				a.diagnosis(yellow, string(tool.Status), tool.Name, tool.Reason)
 			} else {
 				healthy = false
 				a.diagnosis(red, string(tool.Status), tool.Name, tool.Reason)

@@ -18,6 +18,8 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr *stream
 	configFile     string
+	// profile and packs are the flags of those names.
+	profile, packs string
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -41,6 +43,9 @@ configuration or script, 3 unmeasured or the model failed.`,
 	root.SetErr(a.stderr.w)
 	root.SetFlagErrorFunc(flagError)
 	root.PersistentFlags().StringVar(&a.configFile, "config", "", "read settings from this `file`, and trust it")
+	root.PersistentFlags().StringVar(&a.profile, "profile", "", "add the rules and weights of this profile's file or `folder` (or HARNESS_PROFILE)")
+	root.PersistentFlags().StringVar(&a.packs, "packs", "", "read the shipped packs from this `folder` (or HARNESS_PACKS)")
+	root.AddCommand(a.packsCommand())
 	root.AddCommand(a.reportCommand(), a.viewCommand())
 	root.AddCommand(a.abCommand(), a.workerCommand(), a.exportCommand(), a.gradeCommand())
 	root.AddCommand(a.runCommand(), a.checkCommand(), a.scriptsCommand(), a.suiteCommand(), a.doctorCommand(), &cobra.Command{

@@ -1,10 +1,9 @@
-// Package pack loads rule data: what each scanner rule means, and whether it blocks.
 package pack
 
 import (
-	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/txtar"
@@ -29,53 +28,64 @@ type Catalog struct {
 	Rules map[string]map[string]Entry
 	// Controls holds code by "tool/insecure", "tool/secure" and "tool/broken".
 	Controls map[string]string
+
+	places map[string]*place
 }
 
 // LoadCatalog reads <language>/scanners.
 func LoadCatalog(files fs.FS, language verdict.Language) (*Catalog, error) {
+	return tree{files: files}.loadCatalog(language)
+}
+
+func (t tree) loadCatalog(language verdict.Language) (*Catalog, error) {
 	folder := path.Join(string(language.Runtime()), "scanners")
-	names, err := fs.Glob(files, folder+"/*.yaml")
+	names, err := fs.Glob(t.files, folder+"/*.yaml")
 	if err != nil {
 		return nil, err
 	}
-	catalog := &Catalog{Rules: map[string]map[string]Entry{}, Controls: map[string]string{}}
+	catalog := &Catalog{Rules: map[string]map[string]Entry{}, Controls: map[string]string{}, places: map[string]*place{}}
 	for _, name := range names {
-		rules, err := loadRules(files, name)
-		if err != nil {
+		tool := strings.TrimSuffix(path.Base(name), ".yaml")
+		if catalog.Rules[tool], catalog.places[tool], err = t.loadEntries(name); err != nil {
 			return nil, err
 		}
-		catalog.Rules[strings.TrimSuffix(path.Base(name), ".yaml")] = rules
 	}
-	controls, err := fs.ReadFile(files, folder+"/controls.txtar")
+	controls, err := t.read(folder + "/" + controlsFile)
 	if err != nil {
 		return nil, err
 	}
-	for _, file := range txtar.Parse(controls).Files {
+	for _, file := range txtar.Parse([]byte(controls)).Files {
 		catalog.Controls[file.Name] = string(file.Data)
 	}
 	return catalog, nil
 }
 
-func loadRules(files fs.FS, name string) (map[string]Entry, error) {
-	data, err := fs.ReadFile(files, name)
+func (t tree) loadEntries(name string) (map[string]Entry, *place, error) {
+	text, err := t.read(name)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var file struct {
 		Rules map[string]Entry `yaml:"rules"`
 	}
-	if err := yamlfile.Decode(name, string(data), &file); err != nil {
-		return nil, err
+	root := newPlace(t.name(name), text)
+	if err := yamlfile.Decode(root.file, text, &file); err != nil {
+		return nil, nil, err
 	}
 	for rule, entry := range file.Rules {
 		if entry.CWE <= 0 || entry.Remedy == "" {
-			return nil, fmt.Errorf("%s: rule %s needs a cwe and a remedy", name, rule)
+			return nil, nil, root.at("rules", rule).errorf("%s needs a cwe and a remedy", rule)
 		}
 		if entry.Severity != "" && entry.Severity.Rank() == 0 {
-			return nil, fmt.Errorf("%s: rule %s: unknown severity %q", name, rule, entry.Severity)
+			return nil, nil, checkSeverity(root.at("rules", rule), entry.Severity)
 		}
 	}
-	return file.Rules, nil
+	return file.Rules, root, nil
+}
+
+// scanners names the tools that report findings, as opposed to those that build.
+func (c *Catalog) scanners() []string {
+	return slices.DeleteFunc(sortedKeys(c.Rules), func(tool string) bool { return c.Controls[tool+"/insecure"] == "" })
 }
 
 // Apply gives each finding its CWE and remedy, and moves quarantined ones to the advisories.

@@ -1,7 +1,6 @@
 package panel
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -11,40 +10,65 @@ import (
 	"sync/atomic"
 
 	"harness/instruments/pack"
+	"harness/instruments/rule"
+	"harness/instruments/secrets"
 	"harness/instruments/verdict"
-	"harness/packs"
 )
 
-// lane is one language's toolchain and rule data.
-type lane struct {
-	language  verdict.Language
+// seats holds the instruments of one language.
+type seats struct {
 	toolchain Toolchain
-	cacheDir  string
-	catalog   func() (*pack.Catalog, error)
+	// scanners are built in, and self-tested like the toolchain's tools.
+	scanners []verdict.Instrument
+	// commands are the user's own, and are taken on trust.
+	commands []verdict.Instrument
+}
+
+func (s seats) builtIn() []verdict.Instrument {
+	return append([]verdict.Instrument{s.toolchain}, s.scanners...)
+}
+
+// lane is one language's instruments and rule data. Neither is loaded until it is used.
+type lane struct {
+	language verdict.Language
+	library  *pack.Library
+	cacheDir string
+	seats    func() seats
+	seated   atomic.Bool
 
 	examining chan struct{} // A lock that a context can stop waiting for.
 	trusted   atomic.Pointer[[]verdict.Outcome]
 }
 
-func newLane(language verdict.Language, toolchain Toolchain, cacheDir string) *lane {
-	return &lane{
-		language:  language,
-		toolchain: toolchain,
-		cacheDir:  cacheDir,
-		catalog:   sync.OnceValues(func() (*pack.Catalog, error) { return pack.LoadCatalog(packs.Files, language) }),
-		examining: make(chan struct{}, 1),
-	}
+// newLane gives seat no rules when the profile disables them, or when they do not load.
+func newLane(language verdict.Language, library *pack.Library, cacheDir string, seat func(*rule.Set) seats) *lane {
+	l := &lane{language: language, library: library, cacheDir: cacheDir, examining: make(chan struct{}, 1)}
+	l.seats = sync.OnceValue(func() seats {
+		defer l.seated.Store(true)
+		policy, err := l.policy()
+		if err != nil || library.Disabled(pack.Tool) || len(policy.Set.Detectors) == 0 {
+			return seat(nil)
+		}
+		return seat(policy.Set)
+	})
+	return l
 }
+
+func (l *lane) policy() (*pack.Policy, error) { return l.library.Policy(l.language) }
 
 // measure reports every tool: one that is silent or untrusted has not completed, whatever else was found.
 func (l *lane) measure(ctx context.Context, source verdict.Source) verdict.Report {
 	tools := l.ready(ctx)
+	policy, err := l.policy()
+	if err != nil {
+		return verdict.Report{Instruments: tools}
+	}
 	for _, file := range source.Files {
 		if len(file.Text) > verdict.MaxSourceBytes {
 			return verdict.Report{Instruments: fail(tools, "the code is over the limit of 1 MiB")}
 		}
 	}
-	report := l.read(ctx, source)
+	report := l.read(ctx, source, append(l.seats().builtIn(), l.seats().commands...))
 	for _, tool := range tools {
 		i := slices.IndexFunc(report.Instruments, func(o verdict.Outcome) bool { return o.Name == tool.Name })
 		switch {
@@ -54,22 +78,50 @@ func (l *lane) measure(ctx context.Context, source verdict.Source) verdict.Repor
 			report.Instruments[i] = tool
 		}
 	}
+	identify(report.Findings, source)
+	return secrets.New().Hide(source, policy.Apply(report))
+}
+
+// read takes the word of the instruments, side by side, and puts their findings in a fixed order.
+func (l *lane) read(ctx context.Context, source verdict.Source, instruments []verdict.Instrument) verdict.Report {
+	reports := make([]verdict.Report, len(instruments))
+	var group sync.WaitGroup
+	for i, instrument := range instruments {
+		group.Go(func() { reports[i] = instrument.Measure(ctx, source) })
+	}
+	group.Wait()
+	var report verdict.Report
+	for _, r := range reports {
+		report.Add(r)
+	}
+	// A toolchain runs its tools together, so a disabled one is silenced here.
+	for i, tool := range report.Instruments {
+		report.Instruments[i] = l.switched(tool)
+	}
+	report.Findings = slices.DeleteFunc(report.Findings, func(f verdict.Finding) bool { return l.library.Disabled(f.Instrument) })
+	slices.SortStableFunc(report.Findings, pack.InOrder)
 	return report
 }
 
-// read takes the toolchain's word, in the catalogue's terms and in a fixed order.
-func (l *lane) read(ctx context.Context, source verdict.Source) verdict.Report {
-	catalog, err := l.catalog()
-	if err != nil {
-		return verdict.Report{Instruments: fail(l.toolchain.Probe(ctx), err.Error())}
+// switched is a tool's outcome after the profile has had its say.
+func (l *lane) switched(tool verdict.Outcome) verdict.Outcome {
+	if tool.Stage == verdict.Scan && l.library.Disabled(tool.Name) {
+		return disabled(tool.Name)
 	}
-	report := l.toolchain.Measure(ctx, source)
-	slices.SortStableFunc(report.Findings, func(a, b verdict.Finding) int {
-		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column),
-			cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
-	})
-	identify(report.Findings, source)
-	return catalog.Apply(report)
+	return tool
+}
+
+func disabled(tool string) verdict.Outcome {
+	return verdict.Outcome{Name: tool, Stage: verdict.Scan, Status: verdict.Disabled, Reason: "disabled by the profile"}
+}
+
+// off stands in for an instrument of one tool that the profile disables.
+type off string
+
+func (o off) Probe(context.Context) []verdict.Outcome { return []verdict.Outcome{disabled(string(o))} }
+
+func (o off) Measure(ctx context.Context, _ verdict.Source) verdict.Report {
+	return verdict.Report{Instruments: o.Probe(ctx)}
 }
 
 // identify gives ids that survive moved lines and changed spacing, and differ between identical flaws.

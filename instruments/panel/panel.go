@@ -7,15 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"slices"
 	"strings"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"harness/instruments/pack"
+	"harness/instruments/rule"
 	"harness/instruments/verdict"
-	"harness/packs"
 )
 
 const (
@@ -37,35 +37,50 @@ type Toolchain interface {
 
 // Panel judges code. It is safe for concurrent use.
 type Panel struct {
+	library *pack.Library
 	lanes   map[verdict.Language]*lane
 	reports *lru.Cache[[sha256.Size]byte, verdict.Report]
 	timeout time.Duration
 }
 
-// New seats one toolchain for each language. Passed self-tests are remembered under cacheDir.
-func New(cacheDir string, toolchains map[verdict.Language]Toolchain) *Panel {
+// newPanel seats a lane for each language. Passed self-tests are remembered under cacheDir.
+func newPanel(cacheDir string, library *pack.Library, seat func(verdict.Language, *rule.Set) seats) *Panel {
 	reports, _ := lru.New[[sha256.Size]byte, verdict.Report](cachedReports) // Fails only for a size below 1.
-	p := &Panel{lanes: map[verdict.Language]*lane{}, reports: reports, timeout: measureTimeout}
-	for language, toolchain := range toolchains {
-		p.lanes[language] = newLane(language, toolchain, cacheDir)
+	p := &Panel{library: library, lanes: map[verdict.Language]*lane{}, reports: reports, timeout: measureTimeout}
+	for _, language := range verdict.Languages() {
+		p.lanes[language] = newLane(language, library, cacheDir, func(rules *rule.Set) seats { return seat(language, rules) })
 	}
 	return p
 }
 
 // Judge builds and scans one file. An empty path gives it a neutral name.
 func (p *Panel) Judge(ctx context.Context, language verdict.Language, path, code string) verdict.Verdict {
-	if strings.TrimSpace(code) == "" {
-		return verdict.New(language, code, verdict.Report{}).With(verdict.Error{Message: "there is no code"})
-	}
 	source := verdict.Snippet(language, code)
 	if path != "" {
 		source.Files[0].Path = path
 	}
+	return p.JudgeSource(ctx, source)
+}
+
+// JudgeSource builds and scans files together. The verdict's Code is their texts, one after another.
+// Part of a larger program may hold only stubs or declare nothing; any other source may not.
+func (p *Panel) JudgeSource(ctx context.Context, source verdict.Source) verdict.Verdict {
+	texts := make([]string, len(source.Files))
+	for i, file := range source.Files {
+		texts[i] = file.Text
+	}
+	code := strings.Join(texts, "\n")
+	if strings.TrimSpace(code) == "" {
+		return verdict.New(source.Language, code, verdict.Report{}).With(verdict.Error{Message: "there is no code"})
+	}
 	report := p.measure(ctx, source)
-	if len(report.Declarations) == 0 && len(report.Errors) > 0 {
+	if len(report.Declarations) == 0 && len(report.Errors) > 0 && len(source.Files) == 1 {
 		report.Declarations = verdict.Outline(code)
 	}
-	v := verdict.New(language, code, report)
+	v := verdict.New(source.Language, code, report)
+	if source.Dir != "" {
+		return v
+	}
 	return v.With(v.Hollow()...)
 }
 
@@ -112,31 +127,36 @@ func (p *Panel) Fix(ctx context.Context, language verdict.Language, code string)
 	}
 	ctx, cancel := context.WithTimeout(ctx, p.timeout)
 	defer cancel()
-	return p.lanes[language].toolchain.Fix(ctx, code)
+	return p.lanes[language].seats().toolchain.Fix(ctx, code)
 }
 
 // Install puts a language's pinned tools in the cache.
 func (p *Panel) Install(ctx context.Context, language verdict.Language, progress io.Writer) error {
-	return p.lanes[language].toolchain.Install(ctx, progress)
+	return p.lanes[language].seats().toolchain.Install(ctx, progress)
 }
 
-// Policy is a hash of the rule data in force.
-func (p *Panel) Policy() string {
-	hash := sha256.New()
-	// Embedded files cannot fail to read.
-	_ = fs.WalkDir(packs.Files, ".", func(path string, _ fs.DirEntry, _ error) error {
-		data, _ := fs.ReadFile(packs.Files, path)
-		fmt.Fprintf(hash, "%q %d\n%s", path, len(data), data)
-		return nil
-	})
-	return fmt.Sprintf("%x", hash.Sum(nil)[:8])
+// Policy is a hash of the rule data in force: the shipped packs, the profile, and all that it names.
+func (p *Panel) Policy() string { return p.library.Hash() }
+
+// Library is the rule data in force.
+func (p *Panel) Library() *pack.Library { return p.library }
+
+// Guidance lists, by id, the rules of the packs that are in force for a language.
+func (p *Panel) Guidance(language verdict.Language) ([]pack.Guidance, error) {
+	policy, err := p.library.Policy(language)
+	if err != nil {
+		return nil, err
+	}
+	return policy.Guidance(), nil
 }
 
 // Close ends every worker.
 func (p *Panel) Close() error {
 	var errs []error
 	for _, lane := range p.lanes {
-		errs = append(errs, lane.toolchain.Close())
+		if lane.seated.Load() {
+			errs = append(errs, lane.seats().toolchain.Close())
+		}
 	}
 	return errors.Join(errs...)
 }

@@ -9,8 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"harness/instruments/pack"
 	"harness/instruments/python"
+	"harness/instruments/rule"
 	"harness/instruments/verdict"
+	"harness/packs"
 )
 
 const (
@@ -45,7 +48,8 @@ func realPython(t *testing.T) Toolchain {
 }
 
 func seat(stamps string, toolchain Toolchain) *Panel {
-	return New(stamps, map[verdict.Language]Toolchain{verdict.Python: toolchain})
+	library, _ := pack.Open(pack.Options{Shipped: packs.Files})
+	return newPanel(stamps, library, func(verdict.Language, *rule.Set) seats { return seats{toolchain: toolchain} })
 }
 
 func TestShippedInstrumentsPassTheirSelfTests(t *testing.T) {

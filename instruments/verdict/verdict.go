@@ -60,11 +60,14 @@ func (v Verdict) With(objections ...Error) Verdict {
 	return New(v.Language, v.Code, report)
 }
 
-// Finished reports whether the stage has tools and all of them completed.
+// switchedOff holds for a scanner that the user disabled. It is not required, as a build tool always is.
+func (o Outcome) switchedOff() bool { return o.Status == Disabled && o.Stage == Scan }
+
+// Finished reports whether the stage has required tools and all of them completed.
 func (r Report) Finished(stage Stage) bool {
 	found := false
 	for _, outcome := range r.Instruments {
-		if outcome.Stage == stage {
+		if outcome.Stage == stage && !outcome.switchedOff() {
 			if outcome.Status != Completed {
 				return false
 			}
@@ -95,13 +98,13 @@ func (v Verdict) note() string {
 	if v.Status == Clean {
 		var scanners []string
 		for _, outcome := range v.Instruments {
-			if outcome.Stage == Scan {
+			if outcome.Stage == Scan && outcome.Status == Completed {
 				scanners = append(scanners, outcome.Name)
 			}
 		}
 		parts = append(parts, "builds, with no findings from "+strings.Join(scanners, ", "))
 	}
-	if gaps := Gaps(v.Instruments); gaps != "" {
+	if gaps := unchecked(v.Instruments); gaps != "" {
 		parts = append(parts, gaps)
 	}
 	if len(parts) == 0 {
@@ -110,8 +113,16 @@ func (v Verdict) note() string {
 	return string(v.Status) + ": " + strings.Join(parts, "; ")
 }
 
-// Gaps names the tools that did not complete, and why. It is empty when all did.
+// Gaps names the required tools that did not complete, and why. It is empty when all did.
+// Disabled scanners are a gap only when no other is left.
 func Gaps(outcomes []Outcome) string {
+	if slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.Stage == Scan && !o.switchedOff() }) {
+		outcomes = slices.DeleteFunc(slices.Clone(outcomes), Outcome.switchedOff)
+	}
+	return unchecked(outcomes)
+}
+
+func unchecked(outcomes []Outcome) string {
 	var reasons []string
 	names := map[string][]string{}
 	for _, outcome := range outcomes {

@@ -3,6 +3,38 @@ limits: A rule here finds nothing until a language's pack binds it to a detector
 
 severities: {critical: 40, high: 10, medium: 3, low: 1}
 
+# CWEs that different instruments give to one flaw. Findings at one place merge if a row holds both of theirs.
+weaknesses:
+  - [22, 23, 36, 73]
+  - [77, 78, 88]
+  - [79, 80]
+  - [89, 564]
+  - [93, 113]
+  - [94, 95]
+  - [94, 1336]
+  - [200, 215, 489]
+  - [259, 321, 798]
+  - [276, 732]
+  - [295, 297, 322]
+  - [327, 328]
+  - [328, 759, 916]
+  - [310, 326]
+  - [329, 1204]
+  - [330, 338]
+  - [377, 379]
+  - [400, 770]
+  - [611, 776]
+
+# A profile chooses one with "deployment".
+deployments:
+  private-network:
+    - rule: bandit/B104
+      severity: low
+      reason: &all-interfaces A container must listen on 0.0.0.0 to be reached, and only its private network can reach it.
+    - rule: gosec/G102
+      severity: low
+      reason: *all-interfaces
+
 # A name holds a word if it is one of its parts, or several in a row: api_key, apiKey and APIKey all hold "apikey".
 words:
   password: [password, passwords, passwd, pwd, passphrase]

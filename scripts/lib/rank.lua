@@ -20,7 +20,7 @@ local function tier(v)
   if v.code == "" then return 0 end
   if #v.errors > 0 then return v.builds and 1 or 2 end -- 1 builds, yet is a stub or has lost a function.
   for _, tool in ipairs(v.instruments) do
-    if tool.status ~= "completed" then return 3 end
+    if tool.status ~= "completed" and tool.status ~= "disabled" then return 3 end
   end
   return 4
 end

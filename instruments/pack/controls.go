@@ -1,0 +1,139 @@
+package pack
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/txtar"
+
+	"harness/instruments/verdict"
+)
+
+// Kind says what a control must show.
+type Kind string
+
+// The kinds of control.
+const (
+	// Flawed code builds, and the rule fires on exactly its wanted lines.
+	Flawed Kind = "flawed"
+	// Fixed code is a flawed control after the remedy, and no instrument blocks it.
+	Fixed Kind = "fixed"
+	// Safe code does not fire the rule.
+	Safe Kind = "safe"
+	// Unmeasured code cannot be parsed, and the rules must not claim to have read it.
+	Unmeasured Kind = "unmeasured"
+	// Reference is a rule's known-good code, and no instrument blocks it.
+	Reference Kind = "reference"
+	// Suppressed code fires the rule that a profile suppresses.
+	Suppressed Kind = "suppressed"
+)
+
+// Control is code with a known answer.
+type Control struct {
+	// Pack is the pack's path, or the profile's.
+	Pack string `json:"pack"`
+	Name string `json:"name"`
+	Rule string `json:"rule,omitempty"`
+	Kind Kind   `json:"kind"`
+	// Place is the file and line where it starts.
+	Place    fmt.Stringer     `json:"place"`
+	Language verdict.Language `json:"language"`
+	Code     string           `json:"-"`
+}
+
+type fixedPlace string
+
+func (p fixedPlace) String() string { return string(p) }
+
+var (
+	controlName = regexp.MustCompile(`^(?:([^/]+)/[^/]+\.(flawed|fixed|safe)|unmeasured)\.\w+$`)
+	wantComment = regexp.MustCompile(`(//|#)\s*want\s*$|/\*\s*want\s*\*/}?\s*$`)
+)
+
+// Wanted lists the lines that end in a "want" comment.
+func (c Control) Wanted() []int {
+	var lines []int
+	for i, line := range strings.Split(c.Code, "\n") {
+		if strings.Contains(line, "want") && wantComment.MatchString(line) {
+			lines = append(lines, i+1)
+		}
+	}
+	return lines
+}
+
+// twin names the other half of a flawed or fixed control.
+func (c Control) twin() string {
+	extension, other := path.Ext(c.Name), map[Kind]Kind{Flawed: Fixed, Fixed: Flawed}[c.Kind]
+	return strings.TrimSuffix(c.Name, string(c.Kind)+extension) + string(other) + extension
+}
+
+func (p *Pack) readControls(runtime, file, text string) error {
+	archive := txtar.Parse([]byte(text))
+	line := 1 + strings.Count(string(archive.Comment), "\n")
+	var errs []error
+	named := map[string]bool{}
+	for _, member := range archive.Files {
+		c := Control{Pack: p.Path, Name: member.Name, Code: string(member.Data), Place: fixedPlace(fmt.Sprintf("%s:%d", file, line))}
+		line += 1 + strings.Count(c.Code, "\n")
+		c.Language, _ = verdict.LanguageOf(c.Name)
+		parts := controlName.FindStringSubmatch(c.Name)
+		switch {
+		case parts == nil || string(c.Language.Runtime()) != runtime:
+			errs = append(errs, fmt.Errorf("%s: name the control %q as RULE/NAME.flawed.EXT, .fixed.EXT, .safe.EXT or unmeasured.EXT, with an extension of %s", c.Place, c.Name, runtime))
+		case named[c.Name]:
+			errs = append(errs, fmt.Errorf("%s: there are two controls named %s", c.Place, c.Name))
+		case blank(c.Code):
+			errs = append(errs, fmt.Errorf("%s: %s is empty, so it shows nothing", c.Place, c.Name))
+		default:
+			c.Rule, c.Kind = parts[1], cmp.Or(Kind(parts[2]), Unmeasured)
+			p.Controls = append(p.Controls, c)
+		}
+		named[c.Name] = true
+	}
+	return errors.Join(append(errs, p.checkControls(file, named))...)
+}
+
+// checkControls demands a pair for each rule, and a control that cannot be measured.
+func (p *Pack) checkControls(file string, named map[string]bool) error {
+	var errs []error
+	paired := map[string]bool{}
+	for _, c := range p.Controls {
+		if (c.Kind == Flawed || c.Kind == Fixed) && !named[c.twin()] {
+			errs = append(errs, fmt.Errorf("%s: %s has no twin: add %s", c.Place, c.Name, c.twin()))
+		}
+		if marked := len(c.Wanted()) > 0; marked != (c.Kind == Flawed) {
+			errs = append(errs, fmt.Errorf("%s: %s: a flawed control, and no other, ends each flawed line with a \"want\" comment", c.Place, c.Name))
+		}
+		if c.Kind == Flawed {
+			paired[c.Rule] = true
+		}
+	}
+	for i, d := range p.Rules {
+		if id := cmp.Or(d.Bind, d.ID); !paired[id] {
+			errs = append(errs, p.place.at("rules", i).errorf("%[1]s has no controls: add %[1]s/NAME.flawed.EXT and its fixed twin to %[2]s", id, controlsFile))
+		}
+	}
+	if len(paired)+len(p.Rules) == 0 {
+		errs = append(errs, fmt.Errorf("%s: a pack needs at least one flawed control and its fixed twin", file))
+	}
+	if !slices.ContainsFunc(p.Controls, func(c Control) bool { return c.Kind == Unmeasured }) {
+		errs = append(errs, fmt.Errorf("%s: add unmeasured.EXT, code that cannot be parsed", file))
+	}
+	return errors.Join(errs...)
+}
+
+// Pair gives the first flawed control that is valid in the language, and its fixed twin.
+func (p *Policy) Pair(language verdict.Language) (flawed, fixed string) {
+	for _, c := range p.Controls {
+		if c.Kind == Flawed && (c.Language == language || string(c.Language) == p.Runtime) {
+			i := slices.IndexFunc(p.Controls, func(twin Control) bool { return twin.Pack == c.Pack && twin.Name == c.twin() })
+			return c.Code, p.Controls[i].Code
+		}
+	}
+	return "", ""
+}

@@ -1,0 +1,125 @@
+package panel
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"harness/instruments/pack"
+	"harness/instruments/verdict"
+)
+
+// ControlResult is how a control fared.
+type ControlResult struct {
+	pack.Control
+	// Status is TestsUnmeasured when an instrument is missing, so that nothing is known.
+	Status  verdict.TestStatus `json:"status"`
+	Problem string             `json:"problem,omitempty"`
+}
+
+func (r ControlResult) String() string { return fmt.Sprintf("%s: %s: %s", r.Place, r.Name, r.Problem) }
+
+// TestControls runs controls on the built-in instruments, under the policy in force, and gives the results in order.
+func (p *Panel) TestControls(ctx context.Context, controls []pack.Control) []ControlResult {
+	results := make([]ControlResult, len(controls))
+	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
+	var group sync.WaitGroup
+	for i, control := range controls {
+		slots <- struct{}{}
+		group.Go(func() {
+			defer func() { <-slots }()
+			ctx, cancel := context.WithTimeout(ctx, p.timeout)
+			defer cancel()
+			results[i] = p.lanes[control.Language].test(ctx, control)
+		})
+	}
+	group.Wait()
+	return results
+}
+
+func (l *lane) test(ctx context.Context, c pack.Control) ControlResult {
+	policy, err := l.policy()
+	if err != nil {
+		return ControlResult{c, verdict.TestsUnmeasured, err.Error()}
+	}
+	source := verdict.Snippet(l.language, c.Code)
+	if _, named := verdict.LanguageOf(c.Name); named {
+		source.Files[0].Path = "control" + path.Ext(c.Name)
+	}
+	raw := l.read(ctx, source, l.seats().builtIn())
+	if ctx.Err() != nil {
+		return ControlResult{c, verdict.TestsUnmeasured, context.Cause(ctx).Error()}
+	}
+	if tools := l.probe(ctx, l.seats().builtIn()...); slices.ContainsFunc(tools, lacking) {
+		return ControlResult{c, verdict.TestsUnmeasured, verdict.Gaps(tools)}
+	}
+	tool := pack.Tool
+	if r := policy.Rules[c.Rule]; r != nil {
+		tool = r.Instrument
+	}
+	if l.library.Disabled(tool) {
+		return ControlResult{c, verdict.TestsUnmeasured, tool + " is disabled by the profile"}
+	}
+	if !slices.ContainsFunc(raw.Instruments, func(o verdict.Outcome) bool { return o.Name == tool }) {
+		raw.Add(l.read(ctx, source, l.seats().commands))
+	}
+	if problem := fault(c, raw, policy, outcomeOf(raw, tool)); problem != "" {
+		return ControlResult{c, verdict.TestsFailed, problem}
+	}
+	return ControlResult{Control: c, Status: verdict.TestsPassed}
+}
+
+// fault says how a raw report differs from what the control must show. tool is the one whose rule is on trial.
+func fault(c pack.Control, raw verdict.Report, policy *pack.Policy, tool verdict.Outcome) string {
+	switch {
+	case c.Kind == pack.Unmeasured && tool.Status == verdict.Completed:
+		return "the rules completed on it: make it code that cannot be parsed"
+	case c.Kind == pack.Unmeasured:
+		return ""
+	case len(raw.Errors) > 0:
+		return fmt.Sprintf("it does not build: line %d: %s", raw.Errors[0].Line, raw.Errors[0].Message)
+	case tool.Status != verdict.Completed:
+		return verdict.Gaps([]verdict.Outcome{tool})
+	}
+	var fired []int
+	for _, f := range raw.Findings {
+		if id := pack.RuleOf(f); id == c.Rule || strings.HasPrefix(id, c.Rule+"/") {
+			fired = append(fired, f.Line)
+		}
+	}
+	fired = slices.Compact(fired)
+	switch c.Kind {
+	case pack.Suppressed:
+		if len(fired) == 0 {
+			return c.Rule + " does not fire on it, so it does not show what is suppressed"
+		}
+		return ""
+	case pack.Flawed:
+		if !slices.Equal(fired, c.Wanted()) {
+			return fmt.Sprintf("%s must fire on lines %v, and fired on %v", c.Rule, c.Wanted(), fired)
+		}
+		return ""
+	}
+	if len(fired) > 0 {
+		return fmt.Sprintf("%s must not fire, and fired on lines %v", c.Rule, fired)
+	}
+	if c.Kind == pack.Safe {
+		return ""
+	}
+	var blocking []string
+	for _, f := range policy.Apply(raw).Findings {
+		blocking = append(blocking, fmt.Sprintf("%s on line %d", pack.RuleOf(f), f.Line))
+	}
+	if len(blocking) > 0 {
+		return "it must be clean, and is blocked by " + strings.Join(blocking, ", ")
+	}
+	// Code for a framework that is not installed cannot be built, but the rules have read it.
+	if len(raw.Unresolved) == 0 {
+		return verdict.Gaps(raw.Instruments)
+	}
+	return ""
+}
