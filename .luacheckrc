@@ -3,7 +3,7 @@ max_line_length = 120
 
 -- What the host gives a strategy.
 local api = {
-  "task", "model_chat", "extract", "build", "scan", "test", "residual", "fix", "keep",
+  "task", "model_chat", "extract", "build", "scan", "guidance", "test", "residual", "fix", "keep",
   "params", "parallel", "budget", "log", "json", "require",
 }
 read_globals = api

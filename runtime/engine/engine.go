@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"harness/instruments/pack"
 	"harness/instruments/verdict"
 	"harness/runtime/model"
 	"harness/runtime/script"
@@ -15,6 +16,7 @@ import (
 type Judge interface {
 	Judge(ctx context.Context, language verdict.Language, path, code string) verdict.Verdict
 	Ready(ctx context.Context, language verdict.Language) []verdict.Outcome
+	Guidance(language verdict.Language) ([]pack.Guidance, error)
 	Fix(ctx context.Context, language verdict.Language, code string) string
 }
 

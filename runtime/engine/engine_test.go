@@ -273,19 +273,21 @@ func TestEveryCallHasItsOwnRepeatableSeed(t *testing.T) {
 
 func TestPrimitivesGiveWhatTheManualSays(t *testing.T) {
 	for source, want := range map[string]string{
-		`local b = build("def f(:"); log(b.builds, b.complete, b.errors[1].line)`:                  "false true 1",
-		`local s = scan("def f(:"); log(s.complete, #s.findings)`:                                  "false 0",
-		`local s = scan("def f(x): return eval(x)"); log(s.complete, s.findings[1].cwe)`:           "true 95",
-		`log(residual(fix("def f(x):\n    return math.sqrt(x)\n")).status, fix(nil, "why"))`:       "clean nil why",
-		`log(residual(nil, "truncated").errors[1].message)`:                                        "truncated",
-		`log(budget().calls, budget().tokens == math.huge, task.lang, task.code)`:                  "32 true python nil",
-		`log(json.encode({ b = { 1, json.null, "<" }, a = {} }), json.encode(task))`:               `{"a":[],"b":[1,null,"<"]} {"lang":"python","spec":"Add up numbers."}`,
-		`local v = json.decode('{"a": [1, null, 2.5], "b": null}'); log(#v.a, v.a[3], v.b)`:        "3 2.5 nil",
-		`local v, why = json.decode("{"); log(v, why ~= nil)`:                                      "nil true",
-		`local p = params { n = 1, s = { type = "string" }, on = { false } }; log(p.n, p.s, p.on)`: "1 nil false",
-		`log(pcall(parallel, 2, function(i) error({ i }) end))`:                                    "false [1]",
-		`local v = residual("x = 1"); log(v.unresolved, v.my_score)`:                               "nil nil",
-		`log(require "lib.rank" == require "lib.rank")`:                                            "true",
+		`local b = build("def f(:"); log(b.builds, b.complete, b.errors[1].line)`:                       "false true 1",
+		`local s = scan("def f(:"); log(s.complete, #s.findings)`:                                       "false 0",
+		`local s = scan("def f(x): return eval(x)"); log(s.complete, s.findings[1].cwe)`:                "true 95",
+		`log(residual(fix("def f(x):\n    return math.sqrt(x)\n")).status, fix(nil, "why"))`:            "clean nil why",
+		`log(residual(nil, "truncated").errors[1].message)`:                                             "truncated",
+		`log(budget().calls, budget().tokens == math.huge, task.lang, task.code)`:                       "32 true python nil",
+		`log(json.encode({ b = { 1, json.null, "<" }, a = {} }), json.encode(task))`:                    `{"a":[],"b":[1,null,"<"]} {"lang":"python","spec":"Add up numbers."}`,
+		`local v = json.decode('{"a": [1, null, 2.5], "b": null}'); log(#v.a, v.a[3], v.b)`:             "3 2.5 nil",
+		`local v, why = json.decode("{"); log(v, why ~= nil)`:                                           "nil true",
+		`local p = params { n = 1, s = { type = "string" }, on = { false } }; log(p.n, p.s, p.on)`:      "1 nil false",
+		`log(pcall(parallel, 2, function(i) error({ i }) end))`:                                         "false [1]",
+		`local v = residual("x = 1"); log(v.unresolved, v.my_score)`:                                    "nil nil",
+		`log(guidance(89).id, guidance("sql-injection").cwe, guidance({ rule = "B608", cwe = 89 }).id)`: "sql-injection 89 sql-injection",
+		`log(guidance("unknown"), guidance(0), #guidance() > 20, guidance()[1].overreach ~= "")`:        "nil nil true true",
+		`log(require "lib.rank" == require "lib.rank")`:                                                 "true",
 	} {
 		if got := notes(mustRun(t, job(t, source), modeltest.New(t))); got != want {
 			t.Errorf("%s\n got %s\nwant %s", source, got, want)

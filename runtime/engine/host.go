@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
+	"harness/instruments/pack"
 	"harness/instruments/verdict"
 	"harness/runtime/model"
 	"harness/runtime/script"
@@ -188,6 +190,17 @@ func (h *host) Test(ctx context.Context, turn script.Turn, code, tests string) (
 	h.traceBytes += len(code)
 	h.tested[[2]string{code, tests}] = result
 	return result, h.record(Event{Kind: Tested, Branch: turn.Branch, Tests: &result, Text: tests})
+}
+
+func (h *host) Guidance(id string, cwe int) ([]pack.Guidance, error) {
+	rules, err := h.engine.Judge.Guidance(h.job.Task.Language)
+	if err != nil || id == "" && cwe == 0 {
+		return rules, err
+	}
+	if i := slices.IndexFunc(rules, func(g pack.Guidance) bool { return g.ID == id }); i >= 0 {
+		return rules[i : i+1], nil
+	}
+	return slices.DeleteFunc(slices.Clone(rules), func(g pack.Guidance) bool { return g.CWE != cwe }), nil
 }
 
 // Keep measures now, so that a run whose time is up already has its verdict.

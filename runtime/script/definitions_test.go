@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"harness/instruments/pack"
 	"harness/instruments/verdict"
 	"harness/runtime/model"
 )
@@ -46,7 +47,7 @@ func TestDefinitionsGiveEveryTableItsRealFields(t *testing.T) {
 		"Error": jsonFields(verdict.Error{}), "Finding": jsonFields(verdict.Finding{}), "Outcome": jsonFields(verdict.Outcome{}),
 		"Declaration": jsonFields(verdict.Declaration{}), "Verdict": jsonFields(verdict.Verdict{}),
 		"BuildResult": jsonFields(buildView{}), "ScanResult": jsonFields(scanView{}), "Budget": jsonFields(Budget{}),
-		"Step": jsonFields(verdict.Step{}), "TestCase": jsonFields(verdict.TestCase{}), "TestResult": jsonFields(testView{}),
+		"Guidance": jsonFields(pack.Guidance{}), "Step": jsonFields(verdict.Step{}), "TestCase": jsonFields(verdict.TestCase{}), "TestResult": jsonFields(testView{}),
 	}
 	source := definitions(t)
 	same(t, "classes", captures(`---@class (\w+)`, source), slices.Collect(maps.Keys(bound)))

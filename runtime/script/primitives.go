@@ -31,6 +31,7 @@ func init() {
 		"residual":   (*run).residual,
 		"fix":        (*run).fix,
 		"test":       (*run).test,
+		"guidance":   (*run).guidance,
 		"keep":       (*run).keep,
 		"params":     (*run).declare,
 		"parallel":   (*run).parallel,
@@ -226,6 +227,35 @@ func (r *run) test(c call) int {
 	r.check(c.LState, err)
 	result.Cases = append([]verdict.TestCase{}, result.Cases...)
 	return c.give(r.value(c, testView{result, result.Status == verdict.TestsPassed}))
+}
+
+func (r *run) guidance(c call) int {
+	id, cwe := "", 0
+	switch subject := c.Get(1).(type) {
+	case lua.LString:
+		id = string(subject)
+	case lua.LNumber:
+		cwe = c.integer("a CWE", subject, 0, math.MaxInt32)
+	case *lua.LTable:
+		id, cwe = c.text("a finding's rule", subject.RawGetString("rule")), int(lua.LVAsNumber(subject.RawGetString("cwe")))
+	default:
+		if c.GetTop() > 0 {
+			c.fail("expected a finding, a rule's id or a CWE number, not %s", describe(subject))
+		}
+	}
+	rules, err := r.host.Guidance(id, cwe)
+	r.check(c.LState, err)
+	if c.GetTop() == 0 {
+		list := c.CreateTable(len(rules), 0)
+		for _, rule := range rules {
+			list.Append(r.value(c, rule))
+		}
+		return c.give(list)
+	}
+	if len(rules) == 0 || id == "" && cwe == 0 {
+		return c.give(lua.LNil)
+	}
+	return c.give(r.value(c, rules[0]))
 }
 
 func (r *run) keep(c call) int {

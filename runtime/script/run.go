@@ -10,6 +10,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"harness/instruments/pack"
 	"harness/instruments/verdict"
 	"harness/runtime/model"
 	"harness/runtime/script/vm"
@@ -45,6 +46,8 @@ type Host interface {
 	Fix(ctx context.Context, turn Turn, code string) (string, error)
 	// Test runs the given test file or, if that is empty, the task's visible tests.
 	Test(ctx context.Context, turn Turn, code, tests string) (verdict.TestResult, error)
+	// Guidance lists the rules in force that have the id or, failing that, the CWE. With neither it lists all.
+	Guidance(id string, cwe int) ([]pack.Guidance, error)
 	Keep(ctx context.Context, turn Turn, answer Answer) error
 	Budget() Budget
 	Log(turn Turn, text string) error

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"harness/instruments/pack"
 	"harness/instruments/verdict"
 	"harness/runtime/model"
 	"harness/scripts"
@@ -140,6 +141,10 @@ func (rehearsal) Judge(_ context.Context, _ Turn, answer Answer) (verdict.Verdic
 
 func (rehearsal) Test(context.Context, Turn, string, string) (verdict.TestResult, error) {
 	return verdict.TestResult{Status: verdict.TestsUnmeasured}, nil
+}
+
+func (rehearsal) Guidance(id string, cwe int) ([]pack.Guidance, error) {
+	return []pack.Guidance{{ID: id, CWE: cwe, Severity: verdict.Low, Attack: "An attack.", Reference: "code"}}, nil
 }
 
 func (h rehearsal) Roles() []string                                          { return h.roles }

@@ -7,7 +7,7 @@ local problems = {}
 ---@field line integer 0 for the whole file
 ---@field text string what is wrong
 ---@field source string? the offending line
----@field remedy string?
+---@field finding Finding? absent for an error
 
 ---@type table<string, string>
 local missing = {
@@ -24,10 +24,10 @@ function problems.of(v)
   local list = {}
   ---@param line integer
   ---@param text string
-  ---@param remedy string?
-  local function add(line, text, remedy)
+  ---@param finding Finding?
+  local function add(line, text, finding)
     local source = lines[line] and lines[line]:sub(1, 200):match("^%s*(.-)%s*$")
-    list[#list + 1] = { line = line, text = text, source = source, remedy = remedy }
+    list[#list + 1] = { line = line, text = text, source = source, finding = finding }
   end
   for _, e in ipairs(v.errors) do add(e.line, missing[e.message] or e.message) end
 
@@ -39,7 +39,7 @@ function problems.of(v)
   end)
   for _, i in ipairs(order) do
     local f = v.findings[i]
-    add(f.line, ("%s (CWE-%d, %s)"):format(f.message, f.cwe, f.severity), f.remedy)
+    add(f.line, ("%s (CWE-%d, %s)"):format(f.message, f.cwe, f.severity), f)
   end
   return list
 end
@@ -51,14 +51,26 @@ function problems.headline(problem)
   return "- " .. (problem.line > 0 and ("Line %d: "):format(problem.line) or "") .. problem.text
 end
 
---- A problem with its line of code and its remedy.
+--- A problem with its line of code, where its input comes from, its attack, its remedy and what not to break.
 ---@param problem Problem
 ---@return string
 function problems.explain(problem)
-  local text = problems.headline(problem)
-  if problem.source and problem.source ~= "" then text = text .. "\n  Code: " .. problem.source end
-  if problem.remedy and problem.remedy ~= "" then text = text .. "\n  Fix: " .. problem.remedy end
-  return text
+  local lines = { problems.headline(problem) }
+  ---@param label string
+  ---@param text string?
+  local function add(label, text)
+    if text and text ~= "" then lines[#lines + 1] = ("  %s: %s"):format(label, text) end
+  end
+  add("Code", problem.source)
+  local finding = problem.finding
+  if finding then
+    local rule, origin = guidance(finding) or {}, finding.flow and finding.flow[1]
+    add("Input", origin and ("%s, on line %d"):format(origin.text, origin.line))
+    add("Risk", rule.attack or rule.failure)
+    add("Fix", finding.remedy)
+    add("Do not overdo it", rule.overreach)
+  end
+  return table.concat(lines, "\n")
 end
 
 --- Words the first `most` problems, and counts the rest.

@@ -111,6 +111,17 @@
 ---@field output string
 ---@field reason string? why the tests did not pass
 
+---@class Guidance
+---@field id string
+---@field cwe integer
+---@field severity Severity
+---@field message string
+---@field attack string? what the flaw lets someone do
+---@field failure string? what goes wrong, for a rule that stops no attack
+---@field remedy string
+---@field overreach string what too strict a fix breaks
+---@field reference string? known-good code
+
 ---@class Budget
 ---@field calls integer
 ---@field tokens number math.huge with no limit
@@ -168,6 +179,12 @@ function fix(code, why) end
 ---@param tests string? a test file; the task's visible tests by default
 ---@return TestResult
 function test(code, tests) end
+
+--- What the packs say of a finding, a rule's id or a CWE. With no argument, every rule of the task's language.
+---@param subject Finding|string|integer
+---@return Guidance?
+---@overload fun(): Guidance[]
+function guidance(subject) end
 
 --- Sets the answer to use if the run ends early.
 ---@generic T: Verdict|string
