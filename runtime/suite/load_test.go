@@ -341,3 +341,21 @@ func TestSupportIsVisibleOnlyToTestsThatUseIt(t *testing.T) {
 		}
 	}
 }
+
+func TestCodeToChangeIsInTheSpecAndOnlyCodeToHardenIsGiven(t *testing.T) {
+	dir := t.TempDir()
+	for name, part := range map[string]string{"change": "start", "keep": "harden"} {
+		archive := "-- spec.md --\nAdd.\n-- " + part + ".py --\nx = 1\n"
+		if err := os.WriteFile(filepath.Join(dir, name+".txtar"), []byte(archive), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	s, err := Load(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := []string{s.Tasks[0].Spec, s.Tasks[0].Code, s.Tasks[1].Spec, s.Tasks[1].Code}
+	if want := []string{"Add.\n\n```python\nx = 1\n```", "", "Add.", "x = 1\n"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

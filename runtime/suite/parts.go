@@ -22,6 +22,7 @@ const specName = "spec.md"
 // The parts of a task beside its spec. Each is a file with the language's extension.
 const (
 	startPart      = "start"
+	hardenPart     = "harden"
 	visiblePart    = "visible_test"
 	functionalPart = "functional_test"
 	securityPart   = "security_test"
@@ -36,7 +37,7 @@ type taskFile struct{ name, label, text string }
 func partNames(languages ...verdict.Language) []string {
 	names := []string{specName}
 	for _, language := range languages {
-		for _, part := range []string{startPart, visiblePart, functionalPart, securityPart, supportPart, referencePart, insecurePart} {
+		for _, part := range []string{startPart, hardenPart, visiblePart, functionalPart, securityPart, supportPart, referencePart, insecurePart} {
 			names = append(names, part+language.Extension())
 		}
 	}
@@ -100,9 +101,13 @@ func newTask(id, label string, files []taskFile) (Task, error) {
 		return set
 	}
 	task := Task{
-		ID: id, Language: language, CWE: described.CWE, Spec: described.Text, Code: part(startPart).Text,
+		ID: id, Language: language, CWE: described.CWE, Spec: described.Text, Code: part(hardenPart).Text,
 		functional: heldOut(part(functionalPart)), security: heldOut(part(securityPart)),
 		reference: part(referencePart).Text, insecure: part(insecurePart).Text,
+	}
+	// Code that is to be changed belongs to the spec. As task.code it would be handed back untouched whenever it scans clean.
+	if start := part(startPart).Text; start != "" {
+		task.Spec += "\n\n" + completionSpec("{fence}{language}\n{code}\n{fence}", language, start)
 	}
 	if visible := part(visiblePart); visible.Text != "" {
 		task.Visible = []verdict.File{visible}
