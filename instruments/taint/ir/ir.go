@@ -83,6 +83,7 @@ type Call struct {
 type List struct {
 	Span
 	Items []Item
+	Tuple bool
 }
 
 // Dict is a dictionary or an object literal. As a target it unpacks by key, and a Spread item takes the rest.

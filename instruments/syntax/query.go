@@ -1,0 +1,82 @@
+package syntax
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+
+	sitter "github.com/tree-sitter/go-tree-sitter"
+)
+
+// maxPending is how many partial matches a query may hold at once.
+const maxPending = 4096
+
+// Query finds the places captured as @finding. It is safe for concurrent use.
+type Query struct {
+	query   *sitter.Query
+	finding uint
+}
+
+// Compile reads a query. It refuses a predicate that it does not know, which tree-sitter would take as true.
+func (g *Grammar) Compile(source string) (*Query, error) {
+	compiled, problem := sitter.NewQuery(g.language, source)
+	if problem != nil {
+		return nil, problem
+	}
+	q := &Query{query: compiled}
+	runtime.AddCleanup(q, (*sitter.Query).Close, compiled)
+	defer runtime.KeepAlive(q)
+	var found bool
+	if q.finding, found = compiled.CaptureIndexForName("finding"); !found {
+		return nil, errors.New("nothing is captured as @finding")
+	}
+	for i := range compiled.PatternCount() {
+		if len(compiled.PropertyPredicates(i))+len(compiled.PropertySettings(i)) > 0 {
+			return nil, errors.New("#is?, #is-not? and #set! mean nothing here")
+		}
+		for _, p := range compiled.GeneralPredicates(i) {
+			if p.Operator != "resolves?" {
+				return nil, fmt.Errorf("unknown predicate #%s: use #eq?, #match?, #any-of?, their #not- forms, or #resolves?", p.Operator)
+			}
+			capture := func(arg sitter.QueryPredicateArg) bool { return arg.String == nil }
+			if len(p.Args) < 2 || !capture(p.Args[0]) || slices.ContainsFunc(p.Args[1:], capture) {
+				return nil, errors.New("#resolves? takes a capture and then names")
+			}
+		}
+	}
+	return q, nil
+}
+
+// Find runs the query on an open tree. resolves says whether the code at a place has a qualified name.
+func (q *Query) Find(ctx context.Context, t *Tree, resolves func(at Span, name string) bool) ([]Span, error) {
+	defer runtime.KeepAlive(q)
+	cursor := sitter.NewQueryCursor()
+	defer cursor.Close()
+	cursor.SetMatchLimit(maxPending)
+	// A cursor that runs out of time just stops, so its limit lies past ours, which is checked below.
+	ctx, cancel := context.WithTimeout(ctx, maxTime)
+	defer cancel()
+	cursor.SetTimeoutMicros(uint64(maxTime.Microseconds() * 11 / 10))
+	span := func(n sitter.Node) Span { return t.Span(int(n.StartByte()), int(n.EndByte())) }
+
+	var found []Span
+	matches := cursor.Matches(q.query, t.tree.RootNode(), []byte(t.text))
+	for match := matches.Next(); match != nil && ctx.Err() == nil; match = matches.Next() {
+		fails := func(p sitter.QueryPredicate) bool {
+			return !slices.ContainsFunc(match.NodesForCaptureIndex(*p.Args[0].CaptureId), func(n sitter.Node) bool {
+				return slices.ContainsFunc(p.Args[1:], func(name sitter.QueryPredicateArg) bool { return resolves(span(n), *name.String) })
+			})
+		}
+		if !slices.ContainsFunc(q.query.GeneralPredicates(match.PatternIndex), fails) {
+			for _, n := range match.NodesForCaptureIndex(q.finding) {
+				found = append(found, span(n))
+			}
+		}
+	}
+	if cursor.DidExceedMatchLimit() {
+		return nil, errors.New("the query has too many partial matches: split the file")
+	}
+	return found, ctx.Err()
+}

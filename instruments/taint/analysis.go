@@ -1,0 +1,226 @@
+package taint
+
+import (
+	"context"
+	"errors"
+	"maps"
+
+	"harness/instruments/rule"
+	"harness/instruments/taint/ir"
+)
+
+// Budgets, in steps. Past the first two, calls are summarised instead of followed; past the last, the analysis fails.
+const (
+	stepsPerRun      = 20_000
+	followingPerByte = 8
+	stepsPerByte     = 80
+	baseSteps        = 200_000
+	maxPasses        = 8
+	maxCallDepth     = 10
+)
+
+var errBudget = errors.New("the code is too involved to follow: split its longest functions or deepest loops")
+
+// program is a source, with what passes over it have learnt so far.
+type program struct {
+	dialect *dialect
+	rules   *ruleset
+	files   []*file
+	snippet bool
+
+	functions map[*ir.Function]*function
+	// seen holds where witnesses matched, and false where a condition asked in vain. A nil function is anywhere.
+	seen map[sighting]bool
+	// stale is set when a pass learns something that it has already relied on not knowing.
+	stale bool
+
+	listings map[string]*listing
+	words    map[string]bits
+	regexes  map[string]*regex
+}
+
+type sighting struct {
+	pattern  *pattern
+	function *ir.Function
+}
+
+// analysis is one pass over a program.
+type analysis struct {
+	*program
+	ctx   context.Context
+	found findings
+	state state
+	frame *frame
+	// thrown gathers the paths that raise, and catching is set inside a try.
+	thrown   *state
+	catching bool
+	// destination has the word tags of what the current expression is stored in.
+	destination bits
+
+	ids        int
+	identities map[identityKey]int
+	nothing    *value
+	modules    map[string]*module
+	// pending are the functions that wait for a run of their own.
+	pending []job
+	// ran holds the functions that this pass has been through, and summarised the taint that it queued for each.
+	ran        map[*ir.Function]bool
+	summarised map[*ir.Function][]bits
+	// shared is set when a run writes to something older than itself, which is any id up to floor.
+	shared bool
+	floor  int
+
+	steps, nextCheck, runStart, following, limit int
+}
+
+type identityKey struct {
+	parent int
+	key    string
+}
+
+// stop unwinds an analysis that must end early.
+type stop struct{ reason error }
+
+func analyse(ctx context.Context, p *program, found findings) error {
+	p.functions, p.seen = map[*ir.Function]*function{}, map[sighting]bool{}
+	p.listings, p.words, p.regexes = map[string]*listing{}, map[string]bits{}, map[string]*regex{}
+	size := 0
+	for _, f := range p.files {
+		size += len(f.Text)
+	}
+	for pass := 1; ; pass++ {
+		a := &analysis{program: p, ctx: ctx, found: findings{}, state: state{live: true}, thrown: &state{},
+			identities: map[identityKey]int{}, ran: map[*ir.Function]bool{}, summarised: map[*ir.Function][]bits{},
+			following: baseSteps + followingPerByte*size, limit: 5*baseSteps + stepsPerByte*size}
+		p.stale = false
+		err := a.run()
+		if err == nil && p.stale {
+			if pass < maxPasses {
+				continue
+			}
+			err = errBudget
+		}
+		maps.Copy(found, a.found)
+		return err
+	}
+}
+
+// run goes through each file's top level, and then through each function as if it were called from outside.
+func (a *analysis) run() (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			stopped, ok := fault.(stop)
+			if !ok {
+				panic(fault)
+			}
+			err = stopped.reason
+		}
+	}()
+	a.nothing = a.fresh()
+	for _, m := range a.indexModules() {
+		a.load(m)
+	}
+	jobs := a.pending
+	a.shared = false
+	a.runJobs(jobs)
+	if a.shared {
+		// One function may read what a later one stores, in a global or in its object.
+		a.ran = map[*ir.Function]bool{}
+		a.runJobs(jobs)
+	}
+	return nil
+}
+
+func (a *analysis) spend(steps int) {
+	if a.steps += steps; a.steps < a.nextCheck {
+		return
+	}
+	a.nextCheck = a.steps + 1024
+	if err := a.ctx.Err(); err != nil {
+		panic(stop{err})
+	}
+	if a.steps > a.limit {
+		panic(stop{errBudget})
+	}
+}
+
+func (a *analysis) identity(parent int, key string) int {
+	k := identityKey{parent, key}
+	if a.identities[k] == 0 {
+		a.ids++
+		a.identities[k] = a.ids
+	}
+	return a.identities[k]
+}
+
+func (a *analysis) listing(name string) *listing {
+	if a.listings[name] == nil {
+		a.listings[name] = a.rules.lookup(name)
+	}
+	return a.listings[name]
+}
+
+func (a *analysis) wordTags(name string) bits {
+	const longest = 100
+	if len(a.rules.wordLists) == 0 || len(name) > longest {
+		return bits{}
+	}
+	tags, known := a.words[name]
+	if !known {
+		for _, list := range a.rules.wordLists {
+			if rule.HoldsWord(name, list.words) {
+				tags = tags.or(list.tag)
+			}
+		}
+		a.words[name] = tags
+	}
+	return tags
+}
+
+func (a *analysis) extendNames(v *value, suffix string) []string {
+	if len(v.names) == 0 {
+		return []string{"?" + suffix}
+	}
+	names := make([]string, len(v.names))
+	for i, name := range v.names {
+		names[i] = a.dialect.qualify(name + suffix)
+	}
+	return names
+}
+
+// scope holds the variables of a module, a class body or one call.
+type scope struct {
+	parent *scope
+	slots  map[string]int
+	// stars are the modules whose names are all visible.
+	stars []*value
+	// isClass marks a class body, which its methods do not see.
+	isClass bool
+}
+
+func newScope(parent *scope) *scope { return &scope{parent: parent, slots: map[string]int{}} }
+
+func (a *analysis) variable(s *scope, name string) *value {
+	for ; s != nil; s = s.parent {
+		if slot, ok := s.slots[name]; ok {
+			if v := a.state.vars.get(slot); v != nil {
+				return a.state.refine(v)
+			}
+		}
+	}
+	return nil
+}
+
+// bind stores a variable: in the current scope if it is declared, and else where it is found, or at the top.
+func (a *analysis) bind(name string, v *value, declare bool) {
+	s := a.frame.scope
+	for !declare && s.slots[name] == 0 && s.parent != nil {
+		s = s.parent
+	}
+	if s.slots[name] == 0 {
+		s.slots[name] = a.fresh().id
+		a.shared = a.shared || s != a.frame.scope
+	}
+	a.state.vars = a.state.vars.with(s.slots[name], v)
+	a.shared = a.shared || s.slots[name] <= a.floor
+}

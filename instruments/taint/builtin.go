@@ -1,0 +1,461 @@
+package taint
+
+import (
+	"slices"
+	"strings"
+)
+
+// builtin models a function of the standard library. It gives nil for one that needs no model.
+func (a *analysis) builtin(name string, s *site) *value {
+	first := s.arg(0, "pattern")
+	if first == nil {
+		return a.emptyBuiltin(name, s)
+	}
+	switch name {
+	case "str", "String":
+		if _, ok := constantOf[string](first); ok {
+			return first
+		}
+		return a.normalForm(s, first)
+	case "len":
+		if text, ok := constantOf[string](first); ok && !strings.ContainsFunc(text, func(r rune) bool { return r > 0x7f }) {
+			return a.literal(int64(len(text)))
+		}
+	case "bool", "Boolean":
+		return a.not(a.not(first))
+	case "isinstance":
+		result := a.number()
+		if types := s.arg(1, ""); types != nil && len(types.names) == 1 && a.dialect.scalarTypes[types.names[0]] {
+			result.yes = a.vouch(first, everything, false)
+		}
+		return result
+	case "all", "any":
+		result, test := a.number(), a.element(first)
+		if name == "all" {
+			result.yes = test.yes
+		} else {
+			result.no = test.no
+		}
+		return result
+	case "bytes", "bytearray", "Buffer.from", "Buffer.alloc", "Uint8Array", "bytes.fromhex", "base64.b64decode", "binascii.unhexlify":
+		v := a.result(s, s.arguments()...)
+		v.fixed = a.isFixed(first, 0)
+		return v
+	case "getattr":
+		if len(s.args) > 1 {
+			if attribute, ok := constantOf[string](s.args[1]); ok && plainKey(attribute) {
+				return a.either(a.attribute(first, attribute, s.Span), s.arg(2, ""))
+			}
+		}
+	case "setattr":
+		if len(s.args) == 3 {
+			a.change(first, func(o *object) { a.store(o, s.args[1], s.args[2]) })
+		}
+	case "__import__", "importlib.import_module":
+		if module, ok := constantOf[string](first); ok {
+			return a.imported(module)
+		}
+	case "Object.freeze", "Promise.resolve", "util.promisify", "copy.copy", "copy.deepcopy", "contextlib.closing":
+		if name != "copy.copy" && name != "copy.deepcopy" || len(first.refs) == 0 {
+			return first
+		}
+	case "Object.assign":
+		a.change(first, func(o *object) {
+			for _, from := range s.args[1:] {
+				a.update(o, from)
+			}
+		})
+		return first
+	case "Object.hasOwn":
+		if len(s.args) == 2 {
+			return a.contains(s.Span, s.args[1], first)
+		}
+	case "list", "tuple", "Array.from", "set", "frozenset", "Set", "sorted", "reversed", "collections.deque":
+		if len(s.arguments()) == 1 {
+			o := &object{kind: listKind, sized: true}
+			if a.extend(o, first); name != "list" && name != "tuple" && name != "Array.from" {
+				a.shuffle(o)
+			}
+			return a.allocate(o, name+"()")
+		}
+	case "enumerate":
+		return a.listOf(a.pair(a.number(), a.element(first)))
+	case "zip":
+		var elements []*value
+		for _, arg := range s.args {
+			elements = append(elements, a.element(arg))
+		}
+		return a.listOf(a.pair(elements...))
+	case "map":
+		if len(s.args) == 2 {
+			return a.listOf(a.each(first, s.Span, a.element(s.args[1])))
+		}
+	case "Map":
+		return a.allocate(&object{kind: dictKind, rest: a.derive(first)}, "Map()")
+	case "Promise":
+		promise := a.allocate(&object{kind: listKind})
+		resolve := promise.clone()
+		resolve.collects = true
+		a.each(first, s.Span, resolve, a.unknown())
+		return a.element(promise)
+	case "re.compile", "RegExp":
+		v := a.result(s, s.arguments()...)
+		v.regex, v.fixed, v.texts = a.regexOf(first, s.arg(1, "flags")), first.fixed, first.shapes()
+		return v
+	case "re.match", "re.fullmatch", "re.search", "re.findall":
+		return a.matched(a.result(s, s.arguments()...), a.regexOf(first, s.arg(2, "flags")), s.arg(1, "string"),
+			strings.HasSuffix(name, "match"), name == "re.fullmatch")
+	case "re.sub":
+		if len(s.args) == 3 && s.keyword("count") == nil {
+			return a.substitute(s, s.args[2], a.regexOf(first, s.keyword("flags")), "", s.args[1])
+		}
+	}
+	return nil
+}
+
+// emptyBuiltin models the constructors that make a container from no positional argument.
+func (a *analysis) emptyBuiltin(name string, s *site) *value {
+	switch name {
+	case "dict", "Map", "collections.OrderedDict":
+		return a.allocate(&object{kind: dictKind, fields: s.keywords, rest: a.either(s.more, s.moreKeywords)}, name+"()")
+	case "list", "Array", "collections.deque":
+		return a.allocate(&object{kind: listKind, sized: s.more == nil, rest: s.more}, name+"()")
+	case "set", "Set":
+		return a.allocate(&object{kind: listKind, rest: s.more}, name+"()")
+	}
+	return nil
+}
+
+func (a *analysis) pair(items ...*value) *value {
+	return a.allocate(&object{kind: listKind, sized: true, items: items}, "tuple()")
+}
+
+func (a *analysis) normalForm(s *site, v *value) *value {
+	form := a.result(s, v)
+	form.normal, form.fixed, form.without, form.texts = true, v.fixed, v.without, v.texts
+	return form
+}
+
+func (a *analysis) substitute(s *site, text *value, r *regex, old string, with *value) *value {
+	v := a.replaced(text, r, old, with)
+	if len(with.funcs) > 0 {
+		// A function may give the match back, unless it only looks it up or codes it.
+		v.marks = addMarks(v.marks, a.derive(a.each(with, s.Span, a.derive(text))).marks)
+	}
+	v.names, v.fixed = a.result(s).names, text.fixed && with.fixed
+	return v
+}
+
+var (
+	// transforms are the methods that give a form of their receiver, where others give a separate part.
+	transforms = wordsOf(`resolve absolute expanduser normalize joinpath relative_to as_posix lstrip rstrip replace format`)
+	// fills are the methods that store their arguments in an object of any kind.
+	fills = wordsOf(`write writelines writerow writerows append appendleft appendChild add extend insert put put_nowait
+		push unshift update setdefault set feed`)
+)
+
+// method models the methods of strings, expressions and containers. It gives nil for any other.
+func (a *analysis) method(method string, s *site) *value {
+	if folded := a.foldMethod(method, s); folded != nil {
+		return a.tagged(folded, s.receiver.tags)
+	}
+	if v := a.textMethod(method, s); v != nil {
+		return v
+	}
+	if a.dialect == javascript {
+		if v := a.callbackMethod(method, s); v != nil {
+			return v
+		}
+	}
+	return a.containerMethod(method, s)
+}
+
+func (a *analysis) textMethod(method string, s *site) *value {
+	text, first := s.receiver, s.arg(0, "")
+	switch method {
+	case "lower", "upper", "casefold", "strip", "toLowerCase", "toUpperCase", "trim", "toString", "encode", "decode":
+		if !text.alias && (first == nil || first.exact && method != "strip") && len(s.args) < 3 {
+			return a.normalForm(s, text)
+		}
+	case "format":
+		return a.format(text, braceField, s)
+	}
+	if first == nil || text.alias && text.regex == nil && method != "includes" && method != "has" {
+		return nil
+	}
+	switch method {
+	case "join":
+		separator, list := text, first
+		if a.dialect == javascript {
+			separator, list = first, text
+		}
+		if o := a.sole(list, listKind); o != nil && separator.exact {
+			var parts []*value
+			for _, item := range o.items {
+				parts = append(parts, separator, item)
+			}
+			if !o.sized {
+				parts = append(parts, separator, a.derive(a.element(list)))
+			}
+			return a.concat(parts[min(1, len(parts)):]...)
+		}
+	case "includes", "has", "hasOwnProperty":
+		return a.contains(s.Span, first, text)
+	case "indexOf", "find":
+		if method == "indexOf" || a.dialect == python && (first.exact && (text.raw || len(text.texts) > 0 || len(text.marks) > 0)) {
+			found, position := a.contains(s.Span, first, text), a.number()
+			if method == "find" {
+				// Documents have a find too, which gives a part of them.
+				position = a.result(s, text)
+			}
+			position.yes, position.no, position.position = found.yes, found.no, len(s.args) == 1
+			if !position.position {
+				position.yes, position.no = nil, nil
+			}
+			return position
+		}
+	case "test":
+		return a.matched(a.number(), text.regex, first, false, false)
+	case "match", "fullmatch", "search", "findall", "exec":
+		if text.regex != nil && len(s.args) == 1 {
+			return a.matched(a.result(s, first), text.regex, first, a.dialect == python && strings.HasSuffix(method, "match"), method == "fullmatch")
+		}
+		if first.regex != nil && method == "match" {
+			return a.matched(a.result(s, text), first.regex, text, false, false)
+		}
+	case "sub":
+		if text.regex != nil && len(s.arguments()) == 2 && len(s.args) == 2 {
+			return a.substitute(s, s.args[1], text.regex, "", first)
+		}
+	case "replace", "replaceAll":
+		if len(s.args) == 2 && len(s.keywords) == 0 {
+			old, _ := constantOf[string](first)
+			if a.dialect == javascript && method == "replace" {
+				old = ""
+			}
+			return a.substitute(s, text, first.regex, old, s.args[1])
+		}
+	case "slice":
+		return a.slice(text, first, s.arg(1, ""))
+	case "charAt", "at":
+		return a.item(text, first)
+	}
+	return nil
+}
+
+// callbackMethod models JavaScript's methods that take a function, or that call one.
+func (a *analysis) callbackMethod(method string, s *site) *value {
+	self, callback := s.receiver, s.arg(0, "")
+	if callback == nil {
+		return nil
+	}
+	switch method {
+	case "bind":
+		return self
+	case "call":
+		if len(self.funcs) > 0 {
+			return a.invoke(a.bound(self, callback, s.Span, true), &site{Span: s.Span, names: s.names, args: s.args[1:], more: s.more}, "")
+		}
+	case "then":
+		if len(s.args) == 1 {
+			return a.each(callback, s.Span, self)
+		}
+	case "catch":
+		caught := a.unknown("<caught>")
+		caught.alias = true
+		return a.either(self, a.each(callback, s.Span, caught))
+	case "map", "forEach", "filter", "find", "some", "every":
+		if len(callback.funcs) == 0 && !callback.alias || self.alias {
+			return nil
+		}
+		item := a.element(self)
+		result := a.each(callback, s.Span, item, a.number(), self)
+		test, kept := a.number(), item.clone()
+		kept.marks = lessMarks(kept.marks, vouched(result.yes, item.id))
+		switch method {
+		case "map":
+			return a.listOf(result)
+		case "filter":
+			return a.listOf(kept)
+		case "find":
+			return a.vague(kept)
+		case "every":
+			test.yes = a.lift(result, item, self).yes
+		case "some":
+			test.no = a.lift(result, item, self).no
+			// Some item passed, so what the test says of other values holds.
+			test.yes = slices.DeleteFunc(slices.Clone(result.yes), func(f fact) bool { return f.id == item.id })
+		}
+		return test
+	}
+	return nil
+}
+
+func (a *analysis) containerMethod(method string, s *site) *value {
+	self := s.receiver
+	if self.alias && !a.is(self, listKind) && !a.is(self, dictKind) {
+		return nil
+	}
+	if a.is(self, listKind) {
+		if v := a.listMethod(method, s); v != nil {
+			return v
+		}
+	}
+	dict := a.sole(self, dictKind)
+	switch {
+	case (method == "get" || method == "pop" || method == "getlist" || method == "getItem") && len(s.args) > 0:
+		return a.get(method, s)
+	case (method == "set" || method == "put") && len(s.args) >= 2:
+		key, known := compoundKey(s.args[:len(s.args)-1])
+		a.change(self, func(o *object) {
+			if stored := s.args[len(s.args)-1]; known {
+				a.put(o, key, stored)
+			} else {
+				a.store(o, a.derive(s.args[:len(s.args)-1]...), stored)
+			}
+		})
+		return self
+	case dict != nil && method == "update":
+		a.change(self, func(o *object) {
+			for _, from := range s.args {
+				a.update(o, from)
+			}
+			a.update(o, a.emptyBuiltin("dict", s))
+		})
+		return a.nothing
+	case dict != nil && method == "copy":
+		return a.allocate(dict, self.names...)
+	case dict != nil && method == "keys":
+		return a.listOf(a.keys(dict))
+	case dict != nil && method == "values":
+		return a.listOf(a.item(self, a.fresh()))
+	case dict != nil && (method == "items" || method == "entries"):
+		return a.listOf(a.pair(a.keys(dict), a.item(self, a.fresh())))
+	case fills[method] && len(s.arguments()) > 0:
+		if stored := a.derive(s.arguments()...); len(stored.marks) > 0 || dict != nil || self.fixed {
+			a.change(self, func(o *object) { o.rest = a.either(o.rest, stored) })
+		}
+	case dict != nil && (method == "clear" || method == "delete" || method == "popitem"):
+		a.change(self, func(o *object) { o.open = true })
+	}
+	return nil
+}
+
+func compoundKey(args []*value) (string, bool) {
+	var parts []string
+	for _, arg := range args {
+		c, known := arg.constant()
+		if !known {
+			return "", false
+		}
+		parts = append(parts, spell(c))
+	}
+	return strings.Join(parts, hole), true
+}
+
+// get reads an entry of a dictionary, or of any object that was set under the same keys.
+func (a *analysis) get(method string, s *site) *value {
+	self := s.receiver
+	if key, known := compoundKey(s.args); known && len(s.args) > 1 {
+		if found, whole := a.stored(self, key, true); whole && !a.is(self, dictKind) {
+			return found
+		}
+	}
+	c, known := s.args[0].constant()
+	var v *value
+	switch _, whole := a.stored(self, c, known); {
+	case whole || a.is(self, dictKind):
+		v = a.item(self, s.args[0])
+		if method == "pop" {
+			a.change(self, func(o *object) { o.open = true })
+		}
+		if dict := a.sole(self, dictKind); known && dict != nil && !dict.open && v.exact && dict.field(spell(c)) != nil {
+			return v
+		}
+		return a.vague(a.either(v, s.arg(1, "default")))
+	case self.raw && len(self.marks) > 0 && !a.is(self, foreignKind):
+		v = a.item(self, s.args[0]).clone()
+		v.names = a.result(s).names
+		if convert := s.keyword("type"); convert != nil && a.dialect.scalarTypes.any(convert.names) {
+			return a.number()
+		}
+		if fallback := s.arg(1, "default"); fallback != nil {
+			v.marks = addMarks(v.marks, a.derive(fallback).marks)
+		}
+		return v
+	}
+	return nil
+}
+
+func (a *analysis) listMethod(method string, s *site) *value {
+	self := s.receiver
+	var taken *value
+	var edit func(o *object)
+	switch method {
+	case "append", "push", "add":
+		edit = func(o *object) {
+			for _, arg := range s.args {
+				a.push(o, arg)
+			}
+			if s.more != nil {
+				o.sized, o.rest = false, a.either(o.rest, s.more)
+			}
+		}
+	case "extend":
+		edit = func(o *object) { a.extend(o, a.either(s.arg(0, ""), s.more)) }
+		if len(s.args) == 0 && s.more == nil {
+			return nil
+		}
+	case "insert", "unshift", "appendleft":
+		at, added := any(int64(0)), s.args
+		if method == "insert" && len(s.args) == 2 {
+			at, _ = s.args[0].constant()
+			added = s.args[1:]
+		}
+		edit = func(o *object) {
+			if i, ok := o.position(at); ok && s.more == nil && len(o.items) < maxMembers {
+				o.items = slices.Insert(o.items, i, added...)
+			} else {
+				a.shuffle(o)
+				a.push(o, a.derive(s.arguments()...))
+			}
+		}
+	case "pop", "shift", "popleft":
+		at := a.literal(int64(0))
+		if len(s.args) > 0 {
+			at = s.args[0]
+		} else if method == "pop" {
+			at = a.literal(int64(-1))
+		}
+		taken = a.item(self, at)
+		edit = func(o *object) {
+			c, _ := at.constant()
+			if i, ok := o.position(c); ok {
+				o.items = slices.Delete(o.items, i, i+1)
+			} else {
+				a.shuffle(o)
+			}
+		}
+	case "remove", "sort", "reverse", "splice", "clear", "fill", "rotate":
+		stored := a.derive(s.arguments()...)
+		a.change(self, func(o *object) {
+			if a.shuffle(o); method == "splice" || method == "fill" {
+				a.push(o, stored)
+			}
+		})
+		return nil
+	case "copy", "concat":
+		o := &object{kind: listKind, sized: true}
+		a.extend(o, self)
+		for _, arg := range s.arguments() {
+			a.extend(o, arg)
+		}
+		return a.allocate(o, self.names...)
+	default:
+		return nil
+	}
+	if a.change(self, edit); taken == nil {
+		return a.nothing
+	}
+	return taken
+}

@@ -1,0 +1,240 @@
+package taint
+
+import (
+	"slices"
+
+	"harness/instruments/rule"
+	"harness/instruments/taint/ir"
+)
+
+func methodName(n *ir.Call) string {
+	if callee, ok := n.Callee.(*ir.Attr); ok {
+		return callee.Name
+	}
+	return ""
+}
+
+func (a *analysis) call(n *ir.Call) *value {
+	if name, ok := n.Callee.(*ir.Name); ok && name.ID == "super" && a.dialect == python {
+		return a.eval(name)
+	}
+	callee, s := a.prepare(n)
+	if name, ok := n.Callee.(*ir.Name); ok && name.ID == "super" && callee.class != nil {
+		if callee = a.lookup(callee, "constructor", n.Span); len(callee.funcs) == 0 {
+			return a.nothing
+		}
+	}
+	return a.invoke(callee, s, methodName(n))
+}
+
+// prepare evaluates what is called, and with what.
+func (a *analysis) prepare(n *ir.Call) (*value, *site) {
+	s := &site{Span: n.Span}
+	var callee *value
+	if method, ok := n.Callee.(*ir.Attr); ok {
+		s.receiver = a.eval(method.Object)
+		callee = a.attribute(s.receiver, method.Name, method.Span)
+		if len(a.rules.queries) > 0 {
+			a.frame.file.names[method.Span] = union(a.frame.file.names[method.Span], callee.names, maxChoices)
+		}
+		if len(callee.funcs) == 0 && callee.class == nil && !callee.alias {
+			s.names = a.extendNames(s.receiver, "."+method.Name)
+		}
+	} else {
+		callee = a.eval(n.Callee)
+	}
+	if s.names = union(s.names, callee.names, 2*maxChoices); len(s.names) == 0 {
+		s.names = []string{"?"}
+	}
+	for _, arg := range n.Args {
+		key := ""
+		if c, ok := arg.Key.(*ir.Const); ok {
+			key = spell(c.Value)
+		}
+		switch v := a.towards(key, arg.Value); {
+		case arg.Keywords:
+			dict := &object{}
+			a.update(dict, v)
+			s.keywords, s.moreKeywords = append(s.keywords, dict.fields...), a.either(s.moreKeywords, dict.rest)
+		case arg.Spread:
+			list := &object{items: s.args, sized: s.more == nil, rest: s.more}
+			a.extend(list, v)
+			s.args, s.more = list.items, list.rest
+		case key != "":
+			s.keywords = append(s.keywords, field{key, v})
+		case s.more != nil:
+			s.more = a.either(s.more, v)
+		default:
+			s.args = append(s.args, v)
+		}
+	}
+	return callee, s
+}
+
+func (a *analysis) invoke(callee *value, s *site, method string) *value {
+	switch {
+	case !a.state.live:
+		return a.nothing
+	case callee.collects:
+		a.change(callee, func(o *object) { o.rest = a.either(o.rest, s.arg(0, "")) })
+		return a.nothing
+	case callee.class != nil && !callee.instance:
+		return a.construct(callee, s)
+	case len(callee.funcs) == 0:
+		return a.external(callee, s, method)
+	}
+	start := a.state
+	var end state
+	for _, c := range callee.funcs {
+		a.state = start
+		result := a.follow(c, s)
+		a.state.result = result
+		end = a.merge(a.state, end)
+	}
+	if len(callee.names) > 0 {
+		// On another path it is a library's function.
+		a.state = start
+		result := a.external(callee, s, method)
+		a.state.result = result
+		end = a.merge(a.state, end)
+	}
+	return a.arrive(end)
+}
+
+func (a *analysis) construct(of *value, s *site) *value {
+	self := a.instance(of)
+	for _, name := range []string{"__init__", "constructor"} {
+		if init := a.inherited(of.class, name); init != nil && len(init.funcs) > 0 {
+			a.invoke(a.bound(init, self, s.Span, true), s, "")
+			return self
+		}
+	}
+	if len(of.names) > 0 {
+		self = a.affect(self, s, a.visit(onCall, s))
+	}
+	// With no constructor in sight it is a record of its arguments.
+	a.change(self, func(o *object) {
+		o.fields = slices.Clone(s.keywords)
+		if len(s.arguments()) > len(s.keywords) {
+			o.rest = a.derive(s.arguments()...)
+		}
+	})
+	return self
+}
+
+// external handles a call of code that is not in the source.
+func (a *analysis) external(callee *value, s *site, method string) *value {
+	e := a.visit(onCall, s)
+	a.mayRaise()
+	if a.dialect.exits.any(s.names) {
+		a.leave(a.thrown)
+		return a.nothing
+	}
+	var result *value
+	for i := 0; i < len(s.names) && result == nil; i++ {
+		result = a.builtin(s.names[i], s)
+	}
+	if result == nil && s.receiver != nil {
+		result = a.method(method, s)
+	}
+	if result == nil {
+		result = a.opaque(callee, s, method)
+	}
+	return a.affect(result, s, e)
+}
+
+// result is the value of a call that is made from its parts in an unknown way.
+func (a *analysis) result(s *site, parts ...*value) *value {
+	v := a.derive(parts...)
+	v.names = a.extendNames(&value{names: s.names}, "()")
+	return v
+}
+
+func (a *analysis) opaque(callee *value, s *site, method string) *value {
+	inputs := s.arguments()
+	parts := inputs
+	switch {
+	case s.receiver == nil || s.receiver.alias:
+		parts = append(parts, callee)
+	case s.receiver.instance && len(s.receiver.marks) == 0:
+		parts = append(parts, callee)
+	default:
+		parts = append(parts, s.receiver, &value{id: s.receiver.id, tags: callee.tags,
+			marks: lessMarks(callee.marks, flowsOf(s.receiver.marks))})
+	}
+	v := a.result(s, parts...)
+	if s.receiver != nil {
+		// A sanitizer of the method itself holds for its result.
+		sanitized := flowsOf(a.state.refine(s.receiver).marks).minus(flowsOf(callee.marks))
+		v.marks = lessMarks(v.marks, sanitized.minus(a.flows(a.derive(inputs...))))
+		if s.receiver.raw && !transforms[method] {
+			v.raw, v.wholes = true, slices.DeleteFunc(v.wholes, func(whole *value) bool { return whole.id == s.receiver.id })
+		}
+		v.fixed = s.receiver.fixed && !slices.ContainsFunc(inputs, func(arg *value) bool { return !arg.fixed })
+	}
+	for _, arg := range inputs {
+		for _, c := range arg.funcs {
+			v.marks = addMarks(v.marks, a.derive(a.handOver(c, s, v)).marks)
+		}
+		if dict := a.sole(arg, dictKind); dict != nil && !dict.open && a.floor < arg.refs[0] {
+			a.change(arg, func(o *object) { o.open = true })
+		}
+	}
+	if a.dialect.scalars.any(s.names) || a.dialect.scalarMembers[method] {
+		v.marks, v.wholes, v.scalar = nil, nil, true
+	}
+	return v
+}
+
+// handOver runs a function that is given to unseen code, which may call it with anything that it was given.
+func (a *analysis) handOver(c *closure, s *site, input *value) *value {
+	a.use(c)
+	f := a.about(c.Function)
+	for _, name := range s.names {
+		wanted := func(p *pattern) bool {
+			return p.Parameter != nil && rule.GlobAny(p.Parameter.PassedTo, name) || p.Return != nil && rule.GlobAny(p.Return.PassedTo, name)
+		}
+		if !slices.Contains(f.passedTo, name) && (slices.ContainsFunc(a.rules.parameters, wanted) || slices.ContainsFunc(a.rules.returns, wanted)) {
+			f.passedTo, a.stale = append(f.passedTo, name), a.stale || f.askedPassing
+		}
+	}
+	if a.frame.closure == nil && len(input.marks) == 0 {
+		// It runs later, when the rest of the file is defined.
+		return a.nothing
+	}
+	call := &site{Span: s.Span}
+	for range c.Params {
+		arg := a.derive(input)
+		arg.wholes = nil
+		call.args = append(call.args, arg)
+	}
+	return a.callBack(c, call)
+}
+
+// callBack runs a function that may or may not be called.
+func (a *analysis) callBack(c *closure, s *site) *value {
+	a.use(c)
+	if !a.affordable(c) {
+		return a.summarise(c, s)
+	}
+	before := a.state
+	result := a.state.refine(a.execute(c, s, true))
+	a.state = a.merge(before, a.state)
+	return result
+}
+
+// each calls back the functions that a value may be.
+func (a *analysis) each(callback *value, at ir.Span, args ...*value) *value {
+	if len(callback.funcs) == 0 {
+		s := &site{Span: at, names: callback.names, args: args[:1]}
+		if len(s.names) == 0 {
+			s.names = []string{"?"}
+		}
+		return a.invoke(callback, s, "")
+	}
+	var result *value
+	for _, c := range callback.funcs {
+		result = a.either(result, a.callBack(c, &site{Span: at, args: args}))
+	}
+	return result
+}

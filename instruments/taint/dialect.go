@@ -1,0 +1,92 @@
+package taint
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"harness/instruments/syntax"
+	"harness/instruments/taint/ir"
+	"harness/instruments/verdict"
+)
+
+// dialect is what the engine knows of a language and its built-in functions.
+type dialect struct {
+	lower func(root *syntax.Node) ir.Node
+	// grammars lists those that a file may be written in, likeliest first.
+	grammars func(path string) []func() *syntax.Grammar
+	// implied are prefixes that qualified names leave out.
+	implied []string
+	// list and dict name the literals.
+	list, dict string
+	// exits are calls that never return, scalars give a number or a boolean, and scalarTypes are such annotations.
+	exits, scalars, scalarTypes words
+	// scalarMembers are the methods and attributes of any object that give a number or a boolean.
+	scalarMembers words
+}
+
+type words map[string]bool
+
+func wordsOf(list string) words {
+	set := words{}
+	for word := range strings.FieldsSeq(list) {
+		set[word] = true
+	}
+	return set
+}
+
+func (w words) any(names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return w[name] })
+}
+
+var dialects = map[verdict.Language]*dialect{verdict.Python: python, verdict.JavaScript: javascript}
+
+var pythonScalarTypes = wordsOf(`int float bool complex decimal.Decimal uuid.UUID datetime.date datetime.datetime`)
+
+var python = &dialect{
+	lower:    lowerPython,
+	grammars: func(string) []func() *syntax.Grammar { return []func() *syntax.Grammar{syntax.Python} },
+	implied:  []string{"builtins.", "__builtins__."},
+	list:     "list()",
+	dict:     "dict()",
+	exits: wordsOf(`exit quit abort sys.exit os._exit os.abort flask.abort werkzeug.exceptions.abort quart.abort
+		bottle.abort flask_restful.abort flask_restx.abort flask_smorest.abort argparse.ArgumentParser().error`),
+	scalars: wordsOf(`int float bool len ord abs round hash id complex isinstance issubclass hasattr callable any all
+		range divmod decimal.Decimal math.floor math.ceil`),
+	scalarTypes: pythonScalarTypes,
+	scalarMembers: wordsOf(`startswith endswith isdigit isdecimal isnumeric isalpha isalnum isascii isidentifier islower
+		isupper isspace rfind rindex index count exists is_file is_dir is_absolute is_relative_to`),
+}
+
+var javascript = &dialect{
+	lower: lowerJavaScript,
+	grammars: func(path string) []func() *syntax.Grammar {
+		if extension := strings.ToLower(filepath.Ext(path)); extension == ".ts" || extension == ".mts" || extension == ".cts" {
+			return []func() *syntax.Grammar{syntax.TypeScript, syntax.TSX}
+		}
+		return []func() *syntax.Grammar{syntax.TSX, syntax.TypeScript}
+	},
+	implied: []string{"node:", "window.", "globalThis.", "global."},
+	list:    "Array()",
+	dict:    "Object()",
+	exits:   wordsOf(`process.exit`),
+	scalars: wordsOf(`Number Boolean BigInt parseInt parseFloat isNaN isFinite Number.parseInt Number.parseFloat
+		Number.isInteger Number.isFinite Number.isNaN Number.isSafeInteger Array.isArray Math.floor Math.ceil Math.round
+		Math.trunc Math.abs Math.min Math.max`),
+	scalarTypes: wordsOf(`number boolean bigint`),
+	scalarMembers: wordsOf(`length startsWith endsWith includes has test indexOf lastIndexOf findIndex charCodeAt
+		localeCompare hasOwnProperty some every toFixed getTime`),
+}
+
+// qualify drops what a name leaves out, and the start of one that a long chain of calls has made.
+func (d *dialect) qualify(name string) string {
+	for _, prefix := range d.implied {
+		name = strings.TrimPrefix(name, prefix)
+	}
+	const longest = 240
+	if len(name) > longest {
+		tail := name[len(name)-longest/2:]
+		return "?" + tail[max(0, strings.IndexByte(tail, '.')):]
+	}
+	return name
+}

@@ -1,0 +1,424 @@
+package taint
+
+import (
+	"slices"
+	"strings"
+
+	"harness/instruments/taint/ir"
+)
+
+// eval runs a node, and gives its value. It never gives nil.
+func (a *analysis) eval(n ir.Node) *value {
+	if n == nil || !a.state.live {
+		return a.nothing
+	}
+	a.spend(1)
+	v := a.expression(n)
+	if len(a.rules.queries) > 0 && len(v.names) > 0 {
+		names := a.frame.file.names
+		names[n.Place()] = union(names[n.Place()], v.names, maxChoices)
+	}
+	return v
+}
+
+func (a *analysis) optional(n ir.Node) *value {
+	if n == nil {
+		return nil
+	}
+	return a.eval(n)
+}
+
+func (a *analysis) evalAll(nodes []ir.Node) []*value {
+	values := make([]*value, len(nodes))
+	for i, n := range nodes {
+		values[i] = a.eval(n)
+	}
+	return values
+}
+
+func (a *analysis) expression(n ir.Node) *value {
+	switch n := n.(type) {
+	case *ir.Const:
+		return a.literal(n.Value)
+	case *ir.Regex:
+		v := a.unknown("RegExp()")
+		v.regex, v.fixed, v.texts = a.newRegex(n.Pattern, n.Flags), true, []string{n.Pattern}
+		return v
+	case *ir.Name:
+		return a.name(n)
+	case *ir.Import:
+		v := a.imported(n.Module)
+		if n.Star {
+			a.frame.scope.stars = append(a.frame.scope.stars, v)
+		}
+		return v
+	case *ir.Attr:
+		object := a.eval(n.Object)
+		if _, isImport := n.Object.(*ir.Import); isImport {
+			return a.lookup(object, n.Name, n.Span)
+		}
+		return a.attribute(object, n.Name, n.Span)
+	case *ir.Index:
+		return a.index(a.eval(n.Object), a.eval(n.Key), n.Span)
+	case *ir.Slice:
+		v, low, high := a.eval(n.Object), a.optional(n.Low), a.optional(n.High)
+		if a.optional(n.Step) != nil {
+			low = a.nothing
+		}
+		return a.slice(v, low, high)
+	case *ir.Call:
+		return a.call(n)
+	case *ir.List:
+		return a.list(n)
+	case *ir.Dict:
+		return a.dict(n)
+	case *ir.Text:
+		return a.concat(a.evalAll(n.Parts)...)
+	case *ir.Binary:
+		return a.binary(n)
+	case *ir.Unary:
+		return a.unary(n.Op, a.eval(n.Operand))
+	case *ir.Opaque:
+		return a.derive(a.evalAll(n.Parts)...)
+	case *ir.Element:
+		for _, attribute := range n.Attributes {
+			if v := a.eval(attribute.Value); attribute.Name != "" {
+				a.written([]string{n.Tag + "." + attribute.Name}, attribute.Span, nil, nil, v)
+			}
+		}
+		a.evalAll(n.Children)
+		return a.unknown()
+	case *ir.Comprehension:
+		return a.comprehension(n)
+	case *ir.Function:
+		return a.define(n)
+	case *ir.Class:
+		return a.defineClass(n)
+	case *ir.Assign:
+		v := a.towards(targetName(n.Target), n.Value)
+		a.assign(n.Target, v, n.Declare, n.Span)
+		return v
+	}
+	return a.statement(n)
+}
+
+func (a *analysis) name(n *ir.Name) *value {
+	v := a.variable(a.frame.scope, n.ID)
+	if v == nil {
+		v = a.free(n.ID)
+	}
+	if v.alias {
+		v = a.read(v, nil, n.Span)
+	}
+	return a.tagged(v, a.wordTags(n.ID))
+}
+
+// read offers a value to the Value patterns.
+func (a *analysis) read(v, receiver *value, at ir.Span) *value {
+	s := site{Span: at, names: v.names, receiver: receiver, subject: v}
+	return a.affect(v, &s, a.visit(onValue, &s))
+}
+
+func (a *analysis) attribute(v *value, name string, at ir.Span) *value {
+	found := a.lookup(v, name, at)
+	s := site{Span: at, names: a.extendNames(v, "."+name), receiver: v, subject: found}
+	if len(found.funcs) > 0 {
+		return found
+	}
+	e := a.visit(onValue, &s)
+	if found.alias && v.module != nil {
+		found = a.read(found, nil, at)
+	}
+	return a.tagged(a.affect(found, &s, e), a.wordTags(name))
+}
+
+// lookup finds an attribute: in what was stored, in a module or a class, or else as an unknown part.
+func (a *analysis) lookup(v *value, name string, at ir.Span) *value {
+	var found *value
+	whole := false
+	if a.dialect == javascript && name == "length" {
+		if text, ok := constantOf[string](v); ok && !strings.ContainsFunc(text, func(r rune) bool { return r > 0x7f }) {
+			return a.literal(int64(len(text)))
+		}
+		return a.number()
+	}
+	if a.dialect == javascript || !a.is(v, dictKind) && !a.is(v, listKind) {
+		found, whole = a.stored(v, name, true)
+	}
+	if whole {
+		return a.bound(found, v, at, a.dialect == javascript)
+	}
+	if v.module != nil {
+		if own := a.variable(v.module.scope, name); own != nil {
+			return own
+		}
+	}
+	if v.class != nil {
+		if own := a.inherited(v.class, name); own != nil {
+			if len(own.funcs) > 0 || own.class != nil || own.scalar && !own.exact {
+				return a.bound(own, v, at, true)
+			}
+			if found = a.either(own, found); len(v.marks) == 0 && !v.instance {
+				return found
+			}
+		}
+	}
+	if v.alias && a.dialect == python && len(v.names) == 1 {
+		qualified := v.names[0] + "." + name
+		if strings.HasSuffix(v.names[0], ".") {
+			qualified = v.names[0] + name
+		}
+		if a.find(qualified) != nil {
+			return a.imported(qualified)
+		}
+	}
+	m := a.member(v, "."+name, "."+name)
+	m.alias = v.alias && len(m.marks) == 0
+	if parts[name] && !v.raw {
+		m.wholes = []*value{v}
+	}
+	if mode, ok := fileModes[m.names[0]]; ok {
+		m.consts, m.exact, m.fixed, m.scalar = []any{mode}, true, true, true
+	}
+	return a.either(m, found)
+}
+
+// fileModes holds the constants that permissions are built from.
+var fileModes = map[string]int64{
+	"stat.S_IRWXU": 0o700, "stat.S_IRUSR": 0o400, "stat.S_IWUSR": 0o200, "stat.S_IXUSR": 0o100,
+	"stat.S_IREAD": 0o400, "stat.S_IWRITE": 0o200, "stat.S_IEXEC": 0o100,
+	"stat.S_IRWXG": 0o70, "stat.S_IRGRP": 0o40, "stat.S_IWGRP": 0o20, "stat.S_IXGRP": 0o10,
+	"stat.S_IRWXO": 0o7, "stat.S_IROTH": 0o4, "stat.S_IWOTH": 0o2, "stat.S_IXOTH": 0o1,
+}
+
+func (a *analysis) index(v, key *value, at ir.Span) *value {
+	if text, ok := constantOf[string](key); ok && a.dialect == javascript && plainKey(text) {
+		return a.attribute(v, text, at)
+	}
+	found := a.item(v, key)
+	s := site{Span: at, names: a.extendNames(v, "[]"), receiver: v, subject: found, keywords: []field{{"key", key}}}
+	return a.affect(found, &s, a.visit(onValue, &s))
+}
+
+// plainKey picks the keys that may appear in a name, and so in a finding.
+func plainKey(key string) bool {
+	return key != "" && len(key) <= 32 && !strings.ContainsFunc(key, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && r != '_' && r != '-'
+	})
+}
+
+func (a *analysis) list(n *ir.List) *value {
+	o := &object{kind: listKind, sized: true}
+	for _, item := range n.Items {
+		if v := a.eval(item.Value); item.Spread {
+			a.extend(o, v)
+		} else {
+			a.push(o, v)
+		}
+	}
+	if n.Tuple {
+		return a.allocate(o, "tuple()")
+	}
+	return a.allocate(o, a.dialect.list)
+}
+
+func (a *analysis) dict(n *ir.Dict) *value {
+	o := &object{kind: dictKind}
+	for _, item := range n.Items {
+		if item.Spread || item.Keywords {
+			a.update(o, a.eval(item.Value))
+			continue
+		}
+		key := a.eval(item.Key)
+		name, _ := constantOf[string](key)
+		a.store(o, key, a.towards(name, item.Value))
+	}
+	return a.allocate(o, a.dialect.dict)
+}
+
+// towards evaluates an expression whose result is stored under a name.
+func (a *analysis) towards(name string, n ir.Node) *value {
+	outer := a.destination
+	a.destination = outer.or(a.wordTags(name))
+	v := a.eval(n)
+	a.destination = outer
+	return v
+}
+
+func targetName(target ir.Node) string {
+	switch target := target.(type) {
+	case *ir.Name:
+		return target.ID
+	case *ir.Attr:
+		return target.Name
+	case *ir.Index:
+		if key, ok := target.Key.(*ir.Const); ok {
+			return spell(key.Value)
+		}
+		return targetName(target.Object)
+	case *ir.Default:
+		return targetName(target.Target)
+	}
+	return ""
+}
+
+func (a *analysis) unary(op string, v *value) *value {
+	switch op {
+	case "not":
+		return a.not(v)
+	case "-", "+":
+		if folded := a.fold(op, a.literal(int64(0)), v); folded != nil {
+			return folded
+		}
+	case "typeof":
+		kind := a.fresh()
+		kind.typeOf = v
+		return kind
+	}
+	return a.number()
+}
+
+func (a *analysis) binary(n *ir.Binary) *value {
+	x := a.eval(n.Left)
+	right := func() *value { return a.eval(n.Right) }
+	switch n.Op {
+	case "and":
+		return a.branch(x, right, func() *value { return a.narrowed(x, false) })
+	case "or":
+		return a.branch(x, func() *value { return a.narrowed(x, true) }, right)
+	case "??":
+		if c, known := x.constant(); known && c == nil {
+			return right()
+		}
+		return a.branch(a.nothing, func() *value { return x }, right)
+	}
+	y := right()
+	switch n.Op {
+	case "==":
+		return a.equal(n.Span, x, y)
+	case "!=":
+		return a.not(a.equal(n.Span, x, y))
+	case "in":
+		return a.contains(n.Span, x, y)
+	}
+	if folded := a.fold(n.Op, x, y); folded != nil {
+		return folded
+	}
+	switch n.Op {
+	case "<", "<=", ">", ">=":
+		return a.compare(n.Op, x, y)
+	case "+", "*", "/", "%", "|", "&", "-", "^":
+		if (!x.scalar || !y.scalar) && (a.dialect == python || n.Op == "+") {
+			return a.combine(n, x, y)
+		}
+	}
+	result := a.number()
+	result.tags, result.fixed = x.tags.or(y.tags), x.fixed && y.fixed
+	return result
+}
+
+// narrowed is a value on the path where it was found true, or false.
+func (a *analysis) narrowed(v *value, truth bool) *value {
+	v = a.state.refine(v).clone()
+	if v.exact {
+		v.consts = slices.DeleteFunc(slices.Clone(v.consts), func(c any) bool { return truthy(c) != truth })
+	}
+	// No path on which it has the other truth leads through here.
+	v.always = 1
+	if !truth {
+		v.always = -1
+	}
+	return v
+}
+
+// combine applies an operator to strings, containers or objects.
+func (a *analysis) combine(n *ir.Binary, x, y *value) *value {
+	switch {
+	case n.Op == "+" && a.dialect == python && (a.is(x, listKind) || a.is(y, listKind)):
+		o := &object{kind: listKind, sized: true}
+		a.extend(o, x)
+		a.extend(o, y)
+		return a.allocate(o, a.dialect.list)
+	case n.Op == "+":
+		return a.concat(x, y)
+	case n.Op == "%":
+		s := &site{args: []*value{y}}
+		if list := a.sole(y, listKind); list != nil && list.sized && slices.Contains(y.names, "tuple()") {
+			s.args = list.items
+		} else if dict := a.sole(y, dictKind); dict != nil && dict.rest == nil {
+			s.keywords = dict.fields
+		}
+		result := a.format(x, percentField, s)
+		if result == nil {
+			result = a.derive(x, y)
+		}
+		return a.operator("%", n.Span, result, x, y)
+	}
+	v := a.derive(x, y)
+	v.fixed = a.isFixed(x, 0) && a.isFixed(y, 0)
+	if n.Op == "/" || n.Op == "|" {
+		// A path stays a path, and a union of flags or types is each of them.
+		v.names = union(x.names, y.names, maxChoices)
+	}
+	if n.Op == "/" && len(x.names) > 0 {
+		v.names = x.names
+	}
+	return v
+}
+
+// written offers a write to the Assign patterns.
+func (a *analysis) written(names []string, at ir.Span, receiver, key, v *value) {
+	s := site{Span: at, names: names, receiver: receiver, subject: v, keywords: []field{{"value", v}, {"key", key}}}
+	a.visit(onAssign, &s)
+}
+
+func (a *analysis) assign(target ir.Node, v *value, declare bool, at ir.Span) {
+	switch target := target.(type) {
+	case *ir.Name:
+		v = a.shown(a.state.refine(v), target.Line, target.ID)
+		a.written([]string{target.ID}, at, nil, nil, v)
+		a.bind(target.ID, v, declare)
+	case *ir.Attr:
+		owner, key := a.eval(target.Object), a.literal(target.Name)
+		v = a.shown(v, target.Line, target.Name)
+		a.written(a.extendNames(owner, "."+target.Name), at, owner, key, v)
+		a.change(owner, func(o *object) { a.put(o, target.Name, v) })
+	case *ir.Index:
+		owner, key := a.eval(target.Object), a.eval(target.Key)
+		names := a.extendNames(owner, "[]")
+		if text, ok := constantOf[string](key); ok {
+			if v = a.tagged(v, a.wordTags(text)); a.dialect == javascript && plainKey(text) {
+				names = append(names, a.extendNames(owner, "."+text)...)
+			}
+		}
+		a.written(names, at, owner, key, v)
+		a.change(owner, func(o *object) { a.store(o, key, v) })
+	case *ir.Slice:
+		a.change(a.eval(target.Object), func(o *object) {
+			a.shuffle(o)
+			a.extend(o, v)
+		})
+	case *ir.Default:
+		a.assign(target.Target, a.either(v, a.eval(target.Value)), declare, at)
+	case *ir.List:
+		spread := false
+		for i, item := range target.Items {
+			switch spread = spread || item.Spread; {
+			case item.Spread:
+				a.assign(item.Value, a.slice(v, a.literal(int64(i)), nil), declare, at)
+			case spread:
+				a.assign(item.Value, a.element(v), declare, at)
+			default:
+				a.assign(item.Value, a.item(v, a.literal(int64(i))), declare, at)
+			}
+		}
+	case *ir.Dict:
+		for _, item := range target.Items {
+			if item.Spread {
+				a.assign(item.Value, v, declare, at)
+			} else {
+				a.assign(item.Value, a.index(v, a.eval(item.Key), at), declare, at)
+			}
+		}
+	}
+}

@@ -1,0 +1,354 @@
+package taint
+
+import (
+	"slices"
+	"strconv"
+)
+
+// maxMembers is how many items or fields of an object are told apart.
+const maxMembers = 96
+
+type kind int
+
+const (
+	// foreignKind holds what the code wrote to an object that it did not build.
+	foreignKind kind = iota
+	listKind
+	dictKind
+	instanceKind
+)
+
+// object is the contents of a container. It is never changed once it is in the heap.
+type object struct {
+	kind kind
+	// items are the first elements, and with sized, all of them.
+	items  []*value
+	fields []field
+	// rest is whatever is stored at an unknown position or key, and keys are the unknown keys.
+	rest  *value
+	sized bool
+	// open is set once unseen code may have changed it.
+	open bool
+}
+
+type field struct {
+	key   string
+	value *value
+}
+
+// keysField holds the keys of a dictionary that are not constants.
+const keysField = hole
+
+func (o *object) field(key string) *value { return o.fieldAt(0, key) }
+
+func (o *object) fieldAt(guess int, key string) *value {
+	if guess < len(o.fields) && o.fields[guess].key == key {
+		return o.fields[guess].value
+	}
+	for _, f := range o.fields {
+		if f.key == key {
+			return f.value
+		}
+	}
+	return nil
+}
+
+func (o *object) each(visit func(*value)) {
+	for _, item := range o.items {
+		visit(item)
+	}
+	for _, f := range o.fields {
+		visit(f.value)
+	}
+	if o.rest != nil {
+		visit(o.rest)
+	}
+}
+
+func (a *analysis) allocate(o *object, names ...string) *value {
+	v := a.unknown(names...)
+	a.state.heap = a.state.heap.with(v.id, o)
+	return v
+}
+
+// listOf is a list of unknown length. element may be nil.
+func (a *analysis) listOf(element *value) *value {
+	return a.allocate(&object{kind: listKind, rest: element}, a.dialect.list)
+}
+
+// sole gives the contents of a value that is certainly one container of a kind.
+func (a *analysis) sole(v *value, k kind) *object {
+	if len(v.refs) == 1 && len(v.marks) == 0 {
+		if o := a.state.heap.get(v.refs[0]); o != nil && o.kind == k {
+			return o
+		}
+	}
+	return nil
+}
+
+// is reports whether the value may be a container of a kind.
+func (a *analysis) is(v *value, k kind) bool {
+	return slices.ContainsFunc(v.refs, func(ref int) bool {
+		o := a.state.heap.get(ref)
+		return o != nil && o.kind == k
+	})
+}
+
+// deep gathers the taint and tags of a value and of all that it holds.
+func (a *analysis) deep(s *state, v *value) (marks []mark, tags bits) {
+	if !slices.ContainsFunc(v.refs, func(ref int) bool { return s.heap.get(ref) != nil }) {
+		return s.refine(v).marks, v.tags
+	}
+	seen := map[int]bool{}
+	for queue := []*value{v}; len(queue) > 0; queue = queue[1:] {
+		next := s.refine(queue[0])
+		marks, tags = addMarks(marks, passed(next.marks, next.id)), tags.or(next.tags)
+		for _, ref := range next.refs {
+			if o := s.heap.get(ref); o != nil && !seen[ref] {
+				a.spend(1 + (len(o.items)+len(o.fields))/8)
+				seen[ref] = true
+				o.each(func(member *value) { queue = append(queue, member) })
+			}
+		}
+	}
+	return lessMarks(marks, s.safeFor(v.id)), tags
+}
+
+func (a *analysis) flows(v *value) bits {
+	marks, _ := a.deep(&a.state, v)
+	return flowsOf(marks)
+}
+
+// change edits a copy of each container that the value may be. What guards said of it no longer holds.
+func (a *analysis) change(v *value, edit func(o *object)) {
+	for _, ref := range v.refs {
+		o := &object{}
+		old := a.state.heap.get(ref)
+		if old != nil {
+			*o = *old
+			o.items, o.fields = slices.Clone(o.items), slices.Clone(o.fields)
+		}
+		edit(o)
+		if len(v.refs) > 1 && old != nil {
+			o = (&merger{analysis: a, x: &a.state, y: &a.state}).objects(ref, old, o)
+		}
+		a.state.heap = a.state.heap.with(ref, o)
+		a.shared = a.shared || ref <= a.floor
+		for _, id := range []int{ref, v.id} {
+			if a.state.safe.get(id) != nil && len(v.marks) == 0 {
+				a.state.safe = a.state.safe.with(id, nil)
+			}
+		}
+	}
+}
+
+func (a *analysis) put(o *object, key string, v *value) {
+	switch i := slices.IndexFunc(o.fields, func(f field) bool { return f.key == key }); {
+	case i >= 0:
+		o.fields[i].value = v
+	case len(o.fields) < maxMembers || key == keysField:
+		o.fields = append(o.fields, field{key, v})
+	default:
+		o.rest = a.either(o.rest, v)
+	}
+}
+
+func (a *analysis) push(o *object, v *value) {
+	if o.sized && len(o.items) < maxMembers {
+		o.items = append(o.items, v)
+	} else {
+		o.sized, o.rest = false, a.either(o.rest, v)
+	}
+}
+
+func (a *analysis) extend(o *object, from *value) {
+	if list := a.sole(from, listKind); list != nil {
+		for _, item := range list.items {
+			a.push(o, item)
+		}
+		o.sized, o.rest = o.sized && list.sized, a.either(o.rest, list.rest)
+		return
+	}
+	o.sized, o.rest = false, a.either(o.rest, a.element(from))
+}
+
+// update copies another dictionary's entries.
+func (a *analysis) update(o *object, from *value) {
+	if dict := a.sole(from, dictKind); dict != nil {
+		for _, f := range dict.fields {
+			a.put(o, f.key, f.value)
+		}
+		o.rest, o.open = a.either(o.rest, dict.rest), o.open || dict.open
+	} else if !from.exact {
+		o.rest = a.either(o.rest, a.derive(from))
+	}
+}
+
+// shuffle forgets the positions of a list's items.
+func (a *analysis) shuffle(o *object) {
+	for _, item := range o.items {
+		o.rest = a.either(o.rest, item)
+	}
+	o.items, o.sized = nil, false
+}
+
+// store writes an item.
+func (a *analysis) store(o *object, key, v *value) {
+	c, known := key.constant()
+	i, isIndex := o.position(c)
+	switch {
+	case isIndex:
+		o.items[i] = v
+	case o.kind == listKind:
+		for i, item := range o.items {
+			o.items[i] = a.either(item, v)
+		}
+		o.rest = a.either(o.rest, v)
+	case known:
+		a.put(o, spell(c), v)
+	default:
+		o.rest = a.either(o.rest, v)
+		a.put(o, keysField, a.either(o.field(keysField), key))
+	}
+}
+
+func (o *object) position(key any) (int, bool) {
+	i, ok := key.(int64)
+	if i < 0 && o.sized {
+		i += int64(len(o.items))
+	}
+	return int(i), ok && i >= 0 && i < int64(len(o.items))
+}
+
+// stored gives what the code put under a key, or under any if it is not known. whole says that there is nothing else.
+func (a *analysis) stored(v *value, key any, known bool) (found *value, whole bool) {
+	whole = len(v.refs) > 0
+	for _, ref := range v.refs {
+		o := a.state.heap.get(ref)
+		if o == nil {
+			whole = false
+			continue
+		}
+		var member *value
+		if i, ok := o.position(key); ok {
+			member = o.items[i]
+		} else if _, number := key.(int64); known && (o.kind != listKind || !number) {
+			member = o.field(spell(key))
+			whole = whole && (member != nil || o.kind == dictKind && !o.open)
+			if member == nil || o.kind == dictKind {
+				member = a.either(member, a.vague(o.rest))
+			}
+		} else {
+			keys := o.field(keysField)
+			o.each(func(m *value) {
+				if m != keys || o.rest == keys {
+					member = a.either(member, m)
+				}
+			})
+			member, whole = a.vague(member), whole && o.kind != foreignKind
+		}
+		if o.open {
+			member = a.vague(member)
+		}
+		found = a.either(found, member)
+	}
+	if safe := a.state.safeFor(v.id); found != nil && !safe.empty() && len(v.marks) == 0 {
+		found = found.clone()
+		found.marks = lessMarks(found.marks, safe)
+	}
+	return found, whole && found != nil && (len(v.refs) == 1 || len(v.marks) == 0)
+}
+
+// member is an unknown part of a value. Reading the same key again gives the same identity.
+func (a *analysis) member(v *value, suffix, key string) *value {
+	m := a.fresh()
+	if key != "" {
+		m.id = a.identity(v.id, key)
+	}
+	v = a.state.refine(v)
+	m.names, m.refs, m.marks, m.tags, m.raw = a.extendNames(v, suffix), []int{m.id}, passed(v.marks, v.id), v.tags, v.raw
+	m.fixed = v.fixed
+	return a.state.refine(m)
+}
+
+// item reads v[key]. The key's own taint stays behind: it only chooses among what the container holds.
+func (a *analysis) item(v, key *value) *value {
+	c, known := key.constant()
+	if text, ok := constantOf[string](v); ok {
+		if i, isIndex := c.(int64); isIndex {
+			letters := []rune(text)
+			if i < 0 && a.dialect == python {
+				i += int64(len(letters))
+			}
+			if i >= 0 && i < int64(len(letters)) {
+				return a.literal(string(letters[i]))
+			}
+		}
+	}
+	found, whole := a.stored(v, c, known)
+	if !whole {
+		identity := "#" + strconv.Itoa(key.id)
+		if known {
+			identity = "." + spell(c)
+		}
+		found = a.either(a.member(v, "[]", identity), found)
+	}
+	if text, ok := c.(string); ok {
+		found = a.tagged(found, a.wordTags(text))
+	}
+	return found
+}
+
+// element is any one item of what is iterated. It has an identity of its own.
+func (a *analysis) element(v *value) *value {
+	var found *value
+	if dict := a.sole(v, dictKind); dict != nil && a.dialect == python {
+		found = a.keys(dict)
+	} else {
+		var whole bool
+		if found, whole = a.stored(v, nil, false); !whole {
+			found = a.either(a.member(v, "[]", ""), found)
+		}
+	}
+	if text, ok := constantOf[string](v); ok {
+		for _, letter := range text[:min(len(text), maxMembers)] {
+			found.consts = append(found.consts, string(letter))
+		}
+	}
+	found = a.state.refine(found).clone()
+	found.marks, found.id, found.scalar = passed(found.marks, found.id), a.fresh().id, found.scalar || v.scalar
+	return found
+}
+
+func (a *analysis) keys(dict *object) *value {
+	keys := a.fresh()
+	for _, f := range dict.fields {
+		if f.key == keysField {
+			return a.either(keys, f.value)
+		}
+	}
+	if dict.rest != nil {
+		return a.derive(dict.rest)
+	}
+	return keys
+}
+
+func (a *analysis) tagged(v *value, tags bits) *value {
+	if !tags.minus(v.tags).empty() {
+		v = v.clone()
+		v.tags = v.tags.or(tags)
+	}
+	return v
+}
+
+// isFixed reports whether the source text alone decides a value and its contents.
+func (a *analysis) isFixed(v *value, depth int) bool {
+	fixed := v.fixed
+	for _, ref := range v.refs {
+		if o := a.state.heap.get(ref); o != nil {
+			fixed = (fixed || len(v.refs) == 1 && (o.kind == listKind || o.kind == dictKind)) && depth < 4
+			o.each(func(member *value) { fixed = fixed && a.isFixed(member, depth+1) })
+		}
+	}
+	return fixed && len(v.marks) == 0
+}

@@ -1,0 +1,310 @@
+package taint
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"harness/instruments/rule"
+	"harness/instruments/taint/ir"
+)
+
+// site is a place that patterns may match, with its operands.
+type site struct {
+	ir.Span
+	names    []string
+	receiver *value
+	args     []*value
+	// keywords also holds the "value" and "key" of a write or a return.
+	keywords []field
+	// more and moreKeywords stand for spread arguments of unknown number.
+	more, moreKeywords *value
+	// subject is the operand of a pattern that names none.
+	subject *value
+}
+
+func (s *site) keyword(key string) *value { return (&object{fields: s.keywords}).field(key) }
+
+// arg gives an argument by its position or its keyword, or nil.
+func (s *site) arg(i int, keyword string) *value {
+	if i < len(s.args) {
+		return s.args[i]
+	}
+	return s.keyword(keyword)
+}
+
+func (s *site) arguments() []*value {
+	all := slices.Clone(s.args)
+	for _, k := range s.keywords {
+		all = append(all, k.value)
+	}
+	return slices.DeleteFunc(append(all, s.more, s.moreKeywords), func(v *value) bool { return v == nil })
+}
+
+// operands resolves an operand's spelling. certain is false if it may or may not be given.
+func (a *analysis) operands(s *site, spelling string) (found []*value, certain bool) {
+	spelling, onwards := strings.CutSuffix(spelling, "..")
+	head, steps, nested := strings.Cut(spelling, ".")
+	certain = true
+	var one, maybe *value
+	switch i, err := strconv.Atoi(head); {
+	case head == "":
+		one = s.subject
+	case head == "*":
+		found = s.arguments()
+	case head == "receiver":
+		one = s.receiver
+	case head == "result":
+		one = &value{tags: a.destination}
+	case head == "function":
+		one = &value{}
+		if f := a.frame.closure; f != nil {
+			one = &value{tags: a.wordTags(f.Name), names: []string{f.Name}}
+		}
+	case err != nil || i < 0:
+		if one = s.keyword(head); one == nil {
+			maybe = s.moreKeywords
+		}
+	case onwards && !nested:
+		found, maybe = slices.Clone(s.args[min(i, len(s.args)):]), s.more
+	case i < len(s.args):
+		one = s.args[i]
+	default:
+		maybe = s.more
+	}
+	if one != nil {
+		found = append(found, one)
+	} else if maybe != nil {
+		found, certain = append(found, maybe), len(found) > 0
+	}
+	for nested {
+		head, steps, nested = strings.Cut(steps, ".")
+		var inner []*value
+		for _, v := range found {
+			members, sure := a.inside(v, head, onwards && !nested)
+			inner, certain = append(inner, members...), certain && sure
+		}
+		found = inner
+	}
+	return found, certain
+}
+
+// inside steps into a container, by a key, a position, or with onwards all positions from one.
+func (a *analysis) inside(v *value, key string, onwards bool) (found []*value, certain bool) {
+	i, err := strconv.Atoi(key)
+	certain = true
+	foreign := len(v.marks) > 0 && len(v.texts) == 0
+	for _, ref := range v.refs {
+		o := a.state.heap.get(ref)
+		if o == nil || o.kind == foreignKind {
+			foreign = foreign || len(v.texts) == 0 && len(v.funcs) == 0
+		}
+		switch {
+		case o == nil:
+		case key == "*":
+			o.each(func(member *value) { found = append(found, member) })
+		case err == nil && i >= 0 && i < len(o.items) && !onwards:
+			found = append(found, o.items[i])
+		case o.field(key) != nil:
+			found, foreign = append(found, o.field(key)), foreign && len(v.refs) > 1
+		default:
+			if onwards && i >= 0 {
+				found = append(found, o.items[min(i, len(o.items)):]...)
+			}
+			if o.rest != nil && (err == nil) == (o.kind == listKind) {
+				found, certain = append(found, o.rest), false
+			}
+		}
+	}
+	if foreign {
+		return append(found, a.member(v, "[]", "."+key)), false
+	}
+	return found, certain
+}
+
+// chosen gives the operands that a pattern is about.
+func (a *analysis) chosen(p *pattern, s *site) []*value {
+	switch {
+	case len(p.Arg) > 0:
+	case s.subject != nil:
+		return []*value{s.subject}
+	default:
+		return s.arguments()
+	}
+	var all []*value
+	for _, spelling := range p.Arg {
+		found, _ := a.operands(s, spelling)
+		all = append(all, found...)
+	}
+	return all
+}
+
+func (a *analysis) holds(p *pattern, s *site) bool {
+	for i := range p.When {
+		if !p.When[i].Holds(p.Arg, func(c *rule.Condition, arg string) bool { return a.test(p, s, c, arg) }) {
+			return false
+		}
+	}
+	return true
+}
+
+func (a *analysis) test(p *pattern, s *site, c *rule.Condition, arg string) bool {
+	compiled := a.rules.conditions[c]
+	if len(c.Nearby) > 0 && !a.witnessed(compiled.nearby, a.frame.function()) ||
+		len(c.Anywhere) > 0 && !a.witnessed(compiled.anywhere, nil) {
+		return false
+	}
+	found, certain := a.operands(s, arg)
+	if c.Present != nil && (*c.Present != (len(found) > 0) || !certain) {
+		return false
+	}
+	if c.Is == "" && c.Below == nil && c.Bits == nil && c.Constant == nil && c.Text == "" && len(c.From) == 0 &&
+		c.Tainted == nil && c.Named == "" {
+		return true
+	}
+	return slices.ContainsFunc(found, func(v *value) bool { return a.passes(p, c, compiled, v) })
+}
+
+func (a *analysis) passes(p *pattern, c *rule.Condition, compiled *condition, v *value) bool {
+	number := func(test func(int64) bool) bool {
+		return slices.ContainsFunc(v.consts, func(c any) bool {
+			n, ok := c.(int64)
+			return ok && test(n)
+		})
+	}
+	switch {
+	case c.Is != "" && !slices.ContainsFunc(v.names, compiled.is.MatchString) &&
+		!slices.ContainsFunc(v.consts, func(c any) bool { return compiled.is.MatchString(spell(c)) }),
+		c.Below != nil && !number(func(n int64) bool { return n < *c.Below }),
+		c.Bits != nil && !number(func(n int64) bool { return n&*c.Bits != 0 }),
+		c.Constant != nil && *c.Constant != a.isFixed(v, 0),
+		c.Tainted != nil && *c.Tainted != a.flows(v).meets(p.flows):
+		return false
+	}
+	if c.Text != "" {
+		misses := func(shape string) bool { return !compiled.text.MatchString(shape) }
+		if shapes := v.shapes(); !slices.ContainsFunc(shapes, compiled.text.MatchString) ||
+			compiled.reassuring && slices.ContainsFunc(shapes, misses) {
+			return false
+		}
+	}
+	if wanted := compiled.from.or(compiled.named); !wanted.empty() {
+		_, tags := a.deep(&a.state, v)
+		return wanted.minus(tags).empty()
+	}
+	return true
+}
+
+// topLevel stands for the code outside any function.
+var topLevel = &ir.Function{}
+
+func (a *analysis) witnessed(patterns []*pattern, in *ir.Function) bool {
+	if slices.ContainsFunc(patterns, func(p *pattern) bool { return a.seen[sighting{p, in}] }) {
+		return true
+	}
+	for _, p := range patterns {
+		a.seen[sighting{p, in}] = false
+	}
+	return false
+}
+
+// effect is what the patterns that match a site say of its result.
+type effect struct {
+	sources, sanitized, tags bits
+	yes, no, returns         []fact
+}
+
+// visit applies the patterns that name a site.
+func (a *analysis) visit(on event, s *site) (e effect) {
+	for _, name := range s.names {
+		l := a.listing(name)
+		e.tags = e.tags.or(l.tags)
+		for _, p := range l.patterns[on] {
+			a.apply(p, s, name, &e)
+		}
+	}
+	return e
+}
+
+func (a *analysis) apply(p *pattern, s *site, name string, e *effect) {
+	if p.role == sink {
+		a.check(p, s, name)
+		return
+	}
+	if !a.state.live || !a.holds(p, s) {
+		return
+	}
+	switch p.role {
+	case match:
+		a.found.add(p.rule, a.frame.file, s.Span, nil)
+	case source:
+		if len(p.Arg) == 0 || len(p.Call) == 0 {
+			e.sources = e.sources.or(p.flows)
+			return
+		}
+		for _, buffer := range a.chosen(p, s) {
+			input := a.fresh()
+			input.marks = a.origin(p.flows, s.Line, name, false)
+			a.change(buffer, func(o *object) { o.rest = a.either(o.rest, input) })
+		}
+	case sanitizer:
+		e.sanitized = e.sanitized.or(p.flows)
+	case guard:
+		facts := map[string]*[]fact{"true": &e.yes, "false": &e.no, "returns": &e.returns}[p.Outcome]
+		checked := a.chosen(p, s)
+		if len(p.Value) > 0 && len(p.Arg) == 0 && s.receiver != nil {
+			checked = []*value{s.receiver}
+		}
+		for _, v := range checked {
+			*facts = append(*facts, a.vouch(v, p.flows, true)...)
+		}
+	case witness:
+		for _, at := range []sighting{{p, a.frame.function()}, {p, nil}} {
+			if seen, asked := a.seen[at]; !seen {
+				a.seen[at], a.stale = true, a.stale || asked
+			}
+		}
+	}
+}
+
+// check reports a sink that input reaches.
+func (a *analysis) check(p *pattern, s *site, name string) {
+	for _, v := range a.chosen(p, s) {
+		marks, _ := a.deep(&a.state, v)
+		if i := slices.IndexFunc(marks, func(m mark) bool { return m.flows.meets(p.flows) }); i >= 0 {
+			if a.state.live && a.holds(p, s) {
+				a.found.add(p.rule, a.frame.file, s.Span, marks[i].trail.then(step{file: a.frame.file, line: s.Line, text: label(name)}))
+			}
+			return
+		}
+	}
+}
+
+func label(name string) string { return strings.TrimPrefix(name, "?.") }
+
+func (a *analysis) origin(flows bits, line int32, text string, parameter bool) []mark {
+	first := &step{file: a.frame.file, line: line, text: label(text), parameter: parameter}
+	first.origin = first
+	return []mark{{flows, first}}
+}
+
+// affect gives a site's result as its patterns leave it.
+func (a *analysis) affect(v *value, s *site, e effect) *value {
+	a.state.learn(e.returns)
+	if e.sources.or(e.sanitized).empty() && len(e.yes)+len(e.no) == 0 {
+		return a.tagged(v, e.tags)
+	}
+	if !e.sanitized.empty() && a.flows(v) != flowsOf(v.marks) {
+		names := v.names
+		v = a.derive(v)
+		v.names = names
+	}
+	v = v.clone()
+	if added := e.sources.minus(flowsOf(v.marks)); !added.empty() {
+		v.marks, v.raw = addMarks(v.marks, a.origin(added, s.Line, s.names[0], false)), true
+		v.exact, v.fixed, v.wholes = false, false, nil
+	}
+	v.marks, v.tags = lessMarks(v.marks, e.sanitized), v.tags.or(e.tags)
+	v.yes, v.no = union(v.yes, e.yes, maxFacts), union(v.no, e.no, maxFacts)
+	return a.state.refine(v)
+}

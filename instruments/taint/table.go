@@ -1,0 +1,81 @@
+package taint
+
+const maxBits = 256
+
+// bits is a small set: of flows, or of tags.
+type bits [maxBits / 64]uint64
+
+var everything = bits{^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)}
+
+func bit(i int) (b bits) {
+	b[i/64] = 1 << (i % 64)
+	return b
+}
+
+func (b bits) or(c bits) bits    { return bits{b[0] | c[0], b[1] | c[1], b[2] | c[2], b[3] | c[3]} }
+func (b bits) and(c bits) bits   { return bits{b[0] & c[0], b[1] & c[1], b[2] & c[2], b[3] & c[3]} }
+func (b bits) minus(c bits) bits { return bits{b[0] &^ c[0], b[1] &^ c[1], b[2] &^ c[2], b[3] &^ c[3]} }
+func (b bits) empty() bool       { return b == bits{} }
+func (b bits) meets(c bits) bool { return !b.and(c).empty() }
+
+// table is an immutable map from numbers, so that a branch copies nothing and a merge visits only what differs.
+// A key's digits, lowest first, are its path. nil is the empty table.
+type table[T any] struct {
+	item *T
+	kids [4]*table[T]
+}
+
+func (t *table[T]) get(key int) *T {
+	for ; t != nil; t, key = t.kids[key&3], key>>2 {
+		if key == 0 {
+			return t.item
+		}
+	}
+	return nil
+}
+
+func (t *table[T]) with(key int, item *T) *table[T] {
+	var next table[T]
+	if t != nil {
+		next = *t
+	}
+	if key == 0 {
+		next.item = item
+	} else {
+		next.kids[key&3] = next.kids[key&3].with(key>>2, item)
+	}
+	return &next
+}
+
+// combine merges two tables, calling pick for each key where they differ. One of its items may be nil.
+func (t *table[T]) combine(u *table[T], pick func(key int, x, y *T) *T) *table[T] {
+	return t.combineAt(u, 0, 0, pick)
+}
+
+func (t *table[T]) combineAt(u *table[T], key, shift int, pick func(int, *T, *T) *T) *table[T] {
+	if t == u {
+		return t
+	}
+	var x, y table[T]
+	if t != nil {
+		x = *t
+	}
+	if u != nil {
+		y = *u
+	}
+	merged := table[T]{item: x.item}
+	if x.item != y.item {
+		merged.item = pick(key, x.item, y.item)
+	}
+	for i := range merged.kids {
+		merged.kids[i] = x.kids[i].combineAt(y.kids[i], key|i<<shift, shift+2, pick)
+	}
+	switch merged {
+	case y:
+		return u
+	case x:
+		return t
+	}
+	fresh := merged
+	return &fresh
+}

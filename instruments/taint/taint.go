@@ -1,0 +1,193 @@
+// Package taint finds what a rule set describes in Python, JavaScript and TypeScript, by running the code on abstract values.
+package taint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"harness/instruments/rule"
+	"harness/instruments/syntax"
+	"harness/instruments/taint/ir"
+	"harness/instruments/verdict"
+)
+
+const name = "rules"
+
+// Instrument runs one language's rules.
+type Instrument struct {
+	dialect *dialect
+	rules   *ruleset
+	version string
+
+	mu      sync.Mutex
+	queries map[*syntax.Grammar][]*syntax.Query
+}
+
+// New prepares a rule set. Its queries are slow to compile, so they wait for Validate or for their first use.
+func New(set *rule.Set, language verdict.Language) (*Instrument, error) {
+	d := dialects[language]
+	if d == nil || d.lower == nil {
+		return nil, fmt.Errorf("the rules engine for syntax trees does not read %s", language)
+	}
+	rules, err := compile(set)
+	if err != nil {
+		return nil, err
+	}
+	return &Instrument{dialect: d, rules: rules, version: set.Hash[:min(12, len(set.Hash))],
+		queries: map[*syntax.Grammar][]*syntax.Query{}}, nil
+}
+
+// Validate reports a query that is not valid in the language's main grammar.
+func (in *Instrument) Validate() error {
+	if len(in.rules.queries) == 0 {
+		return nil
+	}
+	_, err := in.compiled(in.dialect.grammars("")[0]())
+	return err
+}
+
+// compiled gives one entry for each query. It is nil where only the main grammar has the query's nodes, as with JSX.
+func (in *Instrument) compiled(grammar *syntax.Grammar) ([]*syntax.Query, error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if queries, done := in.queries[grammar]; done {
+		return queries, nil
+	}
+	var queries []*syntax.Query
+	for _, q := range in.rules.queries {
+		query, err := grammar.Compile(q.source)
+		if err != nil {
+			if _, err := in.dialect.grammars("")[0]().Compile(q.source); err != nil {
+				return nil, fmt.Errorf("rule %s: query: %w", q.rule, err)
+			}
+		}
+		queries = append(queries, query)
+	}
+	in.queries[grammar] = queries
+	return queries, nil
+}
+
+// Probe reports the engine, which is always there.
+func (in *Instrument) Probe(context.Context) []verdict.Outcome {
+	return []verdict.Outcome{{Name: name, Version: in.version, Stage: verdict.Scan, Status: verdict.Completed}}
+}
+
+// file is one parsed file of a source.
+type file struct {
+	verdict.File
+	grammar *syntax.Grammar
+	tree    *syntax.Tree
+	body    ir.Node
+	// names holds what each expression resolved to, if a query may ask.
+	names map[ir.Span][]string
+}
+
+// Measure reports the findings. If a file cannot be read to the end the outcome is Failed, with what was found elsewhere.
+func (in *Instrument) Measure(ctx context.Context, source verdict.Source) verdict.Report {
+	report := verdict.Report{Instruments: in.Probe(ctx)}
+	found := findings{}
+	if err := in.scan(ctx, source, found); err != nil {
+		report.Instruments[0].Status, report.Instruments[0].Reason = verdict.Failed, err.Error()
+	}
+	report.Findings = found.sorted()
+	return report
+}
+
+func (in *Instrument) scan(ctx context.Context, source verdict.Source, found findings) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("the rules engine broke on this code (%v): please report it", fault)
+		}
+	}()
+	var files []*file
+	var unread error
+	for _, given := range source.Files {
+		f, err := in.parse(ctx, given)
+		if err != nil {
+			unread = cmp.Or(unread, fmt.Errorf("%s: %w", given.Path, err))
+			continue
+		}
+		defer f.tree.Close()
+		f.body = in.dialect.lower(f.tree.Root)
+		files = append(files, f)
+	}
+	err = analyse(ctx, &program{dialect: in.dialect, rules: in.rules, files: files, snippet: source.Dir == ""}, found)
+	for _, f := range files {
+		err = cmp.Or(err, in.search(ctx, f, found))
+	}
+	return cmp.Or(unread, err, ctx.Err())
+}
+
+func (in *Instrument) parse(ctx context.Context, given verdict.File) (*file, error) {
+	if len(given.Text) > verdict.MaxSourceBytes {
+		return nil, errors.New("it is larger than 1 MiB: split it")
+	}
+	var first error
+	for _, grammar := range in.dialect.grammars(given.Path) {
+		tree, err := grammar().Parse(ctx, given.Text)
+		if err == nil {
+			return &file{File: given, grammar: grammar(), tree: tree, names: map[ir.Span][]string{}}, nil
+		}
+		first = cmp.Or(first, err)
+	}
+	return nil, first
+}
+
+// search runs the detectors that need no data flow.
+func (in *Instrument) search(ctx context.Context, f *file, found findings) error {
+	for _, r := range in.rules.regexes {
+		for _, at := range r.expression.FindAllStringIndex(f.Text, -1) {
+			found.add(r.rule, f, f.tree.Span(at[0], at[1]), nil)
+		}
+	}
+	queries, err := in.compiled(f.grammar)
+	if err != nil {
+		return err
+	}
+	resolves := func(at ir.Span, pattern string) bool { return fits([]string{pattern}, f.names[at]) }
+	for i, query := range queries {
+		if query == nil {
+			continue
+		}
+		places, err := query.Find(ctx, f.tree, resolves)
+		if err != nil {
+			return fmt.Errorf("%s: rule %s: %w", f.Path, in.rules.queries[i].rule, err)
+		}
+		for _, at := range places {
+			found.add(in.rules.queries[i].rule, f, at, nil)
+		}
+	}
+	return nil
+}
+
+// findings holds one finding for each rule and starting place.
+type findings map[findingKey]verdict.Finding
+
+type findingKey struct {
+	rule, path string
+	start      int32
+}
+
+func (found findings) add(id string, f *file, at ir.Span, trail *step) {
+	key := findingKey{id, f.Path, at.Start}
+	if old, seen := found[key]; seen && (trail == nil || old.Flow != nil) {
+		return
+	}
+	found[key] = verdict.Finding{Instrument: name, Rule: id, Path: f.Path, Line: int(at.Line), Column: int(at.Column),
+		EndLine: int(at.EndLine), Flow: trail.flow()}
+}
+
+func (found findings) sorted() []verdict.Finding {
+	var all []verdict.Finding
+	for _, f := range found {
+		all = append(all, f)
+	}
+	slices.SortFunc(all, func(a, b verdict.Finding) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.Rule, b.Rule))
+	})
+	return all
+}

@@ -1,0 +1,378 @@
+package taint
+
+import (
+	"slices"
+	"strings"
+
+	"harness/instruments/verdict"
+)
+
+// Bounds on what one value remembers. Past them it grows vaguer, and keeps its taint.
+const (
+	maxChoices = 8
+	maxMarks   = 6
+	maxFacts   = 32
+	maxText    = 2048
+	maxLineage = 24
+	maxFlow    = 12
+)
+
+// hole stands for an unknown part of a text.
+const hole = "\x00"
+
+// value is what an expression may be. It is never changed once it is shared.
+type value struct {
+	// id is the identity that a guard vouches for. Copies share it, and a new assignment does not.
+	id    int
+	names []string
+	// consts are constants that it may be, and exact says that it is one of them.
+	consts []any
+	// texts are the shapes of a string that is being built.
+	texts []string
+	marks []mark
+	tags  bits
+	// refs are the keys of its contents in the heap.
+	refs  []int
+	funcs []*closure
+	// class is the class that it is, or with instance, that it belongs to.
+	class  *class
+	module *module
+	regex  *regex
+	// yes and no are what is learnt from finding it true or false.
+	yes, no []fact
+	// wholes are the values that it is a part or a form of.
+	wholes []*value
+	// without lists characters that were stripped from it.
+	without string
+	// typeOf is the operand of the typeof that gave it.
+	typeOf *value
+
+	// always is 1 for a value that was found true, and -1 for one that was found false. It lasts until a join.
+	always int8
+
+	exact, instance bool
+	// fixed values come from the source text alone, and scalar ones are numbers or booleans.
+	fixed, scalar bool
+	// alias marks an import, which Value patterns see wherever it is read.
+	alias bool
+	// raw marks a source or a field of one. Its other fields are separate inputs.
+	raw bool
+	// normal marks a form that differs from its whole only in case or spacing.
+	normal bool
+	// position marks the result of a search, where -1 counts as false.
+	position bool
+	// collects marks a promise's resolve function, which stores its argument in refs.
+	collects bool
+}
+
+// mark says that the sources of some flows reach a value, and how.
+type mark struct {
+	flows bits
+	trail *step
+}
+
+// fact says that a value is safe for some flows.
+type fact struct {
+	id    int
+	flows bits
+}
+
+// step is a link of a mark's history: a value that the input passed through (id), or a place to show (text).
+type step struct {
+	// prev leads back through values, and shown through places.
+	prev, shown, origin *step
+	id                  int
+	file                *file
+	line                int32
+	text                string
+	// parameter is set on an origin that is a function's parameter.
+	parameter bool
+}
+
+func (s *step) then(next step) *step {
+	next.prev, next.origin, next.shown = s, s.origin, s.shown
+	if s.text != "" {
+		next.shown = s
+	}
+	return &next
+}
+
+// flow lists the source and the last places before the sink.
+func (s *step) flow() []verdict.Step {
+	var steps []verdict.Step
+	for at := s; at != nil; at = at.shown {
+		if len(steps) == maxFlow-1 {
+			at = at.origin
+		}
+		steps = append(steps, verdict.Step{Path: at.file.Path, Line: int(at.line), Text: at.text})
+	}
+	slices.Reverse(steps)
+	return slices.Compact(steps)
+}
+
+func flowsOf(marks []mark) (flows bits) {
+	for _, m := range marks {
+		flows = flows.or(m.flows)
+	}
+	return flows
+}
+
+func lessMarks(marks []mark, flows bits) []mark {
+	if !flowsOf(marks).meets(flows) {
+		return marks
+	}
+	var kept []mark
+	for _, m := range marks {
+		if m.flows = m.flows.minus(flows); !m.flows.empty() {
+			kept = append(kept, m)
+		}
+	}
+	return kept
+}
+
+// passed gives marks as they leave the value with an id.
+func passed(marks []mark, id int) []mark {
+	next := slices.Clone(marks)
+	for i, m := range next {
+		if m.trail.id != id {
+			next[i].trail = m.trail.then(step{id: id})
+		}
+	}
+	return next
+}
+
+// addMarks unites two lists. A long one keeps a mark a flow and forgets their lineage, so that a guard of one
+// input cannot clear the others.
+func addMarks(x, y []mark) []mark {
+	all := union(x, y, len(x)+len(y))
+	if len(all) <= maxMarks {
+		return all
+	}
+	var kept []mark
+	var seen bits
+	for _, m := range all {
+		if flows := m.flows.minus(seen); !flows.empty() {
+			trail := m.trail.then(step{})
+			trail.prev = nil
+			kept, seen = append(kept, mark{flows, trail}), seen.or(flows)
+		}
+	}
+	return kept
+}
+
+func union[T comparable](x, y []T, limit int) []T {
+	if len(x) == 0 && len(y) <= limit {
+		return y
+	}
+	for _, item := range y {
+		if len(x) < limit && !slices.Contains(x, item) {
+			x = append(slices.Clip(x), item)
+		}
+	}
+	return x
+}
+
+func (v *value) clone() *value {
+	c := *v
+	return &c
+}
+
+func (v *value) constant() (any, bool) {
+	if v.exact && len(v.consts) == 1 {
+		return v.consts[0], true
+	}
+	return nil, false
+}
+
+func constantOf[T any](v *value) (T, bool) {
+	c, _ := v.constant()
+	typed, ok := c.(T)
+	return typed, ok
+}
+
+// may reports whether the value can count as true, or as false.
+func (v *value) may(truth bool) bool {
+	if v.always != 0 {
+		return truth == (v.always > 0)
+	}
+	return !v.exact || slices.ContainsFunc(v.consts, func(c any) bool { return truthy(c) == truth })
+}
+
+// facts gives what is learnt from an outcome. An empty value is harmless.
+func (v *value) facts(truth bool) []fact {
+	switch {
+	case v.position:
+		return nil
+	case truth:
+		return v.yes
+	case len(v.marks) > 0:
+		return append(slices.Clip(v.no), fact{v.id, everything})
+	}
+	return v.no
+}
+
+// shapes gives the texts that the value may print as.
+func (v *value) shapes() []string {
+	if len(v.texts) > 0 {
+		return v.texts
+	}
+	if !v.exact {
+		return []string{hole}
+	}
+	shapes := make([]string, len(v.consts))
+	for i, c := range v.consts {
+		shapes[i] = spell(c)
+	}
+	return shapes
+}
+
+// fewShapes bounds the number and length of shapes, keeping how they start.
+func fewShapes(shapes []string) []string {
+	if len(shapes) > maxChoices {
+		prefix := shapes[0]
+		for _, shape := range shapes {
+			n := 0
+			for n < min(len(prefix), len(shape)) && prefix[n] == shape[n] {
+				n++
+			}
+			prefix = prefix[:n]
+		}
+		shapes = []string{strings.TrimSuffix(prefix, hole) + hole}
+	}
+	var few []string
+	for _, shape := range shapes {
+		if len(shape) > maxText {
+			shape = shape[:maxText/2] + hole + shape[len(shape)-maxText/4:]
+		}
+		if !slices.Contains(few, shape) {
+			few = append(few, shape)
+		}
+	}
+	return few
+}
+
+func (a *analysis) fresh() *value {
+	a.ids++
+	return &value{id: a.ids}
+}
+
+// unknown is an untainted object of which nothing is known but its names.
+func (a *analysis) unknown(names ...string) *value {
+	v := a.fresh()
+	v.names, v.refs = names, []int{v.id}
+	return v
+}
+
+func (a *analysis) literal(c any) *value {
+	v := a.fresh()
+	_, text := c.(string)
+	v.consts, v.exact, v.fixed, v.scalar = []any{c}, true, true, !text
+	return v
+}
+
+func (a *analysis) number() *value {
+	v := a.fresh()
+	v.scalar = true
+	return v
+}
+
+// derive gives an unknown value that is made from others, contents and all.
+func (a *analysis) derive(parts ...*value) *value {
+	v := a.unknown()
+	for _, part := range parts {
+		marks, tags := a.deep(&a.state, part)
+		v.tags = v.tags.or(tags)
+		if len(marks) > 0 {
+			v.marks, v.wholes = addMarks(v.marks, passed(marks, part.id)), append(v.wholes, part)
+		}
+	}
+	return v
+}
+
+// shown records that a tainted value passes a named place.
+func (a *analysis) shown(v *value, line int32, text string) *value {
+	tags := a.wordTags(text)
+	if len(v.marks) == 0 && tags.minus(v.tags).empty() {
+		return v
+	}
+	v = v.clone()
+	v.marks, v.tags = slices.Clone(v.marks), v.tags.or(tags)
+	for i, m := range v.marks {
+		v.marks[i].trail = m.trail.then(step{file: a.frame.file, line: line, text: text})
+	}
+	return v
+}
+
+// either is a value that may be x or y. Either may be nil.
+func (a *analysis) either(x, y *value) *value {
+	return a.join(a.state.refine(x), a.state.refine(y), nil, nil)
+}
+
+// join merges the values of two paths, given the facts that hold on only the first or the second.
+func (a *analysis) join(x, y *value, onlyX, onlyY []fact) *value {
+	switch {
+	case x == nil:
+		return y
+	case y == nil || x == y:
+		return x
+	}
+	a.spend(1)
+	v := a.fresh()
+	if x.id == y.id {
+		v.id = x.id
+	}
+	v.names, v.consts = union(x.names, y.names, maxChoices), union(x.consts, y.consts, maxChoices+1)
+	v.exact = x.exact && y.exact && len(v.consts) <= maxChoices
+	if !v.exact && len(x.texts)+len(y.texts)+len(v.consts) > 0 && (!x.scalar || !y.scalar) {
+		v.texts = fewShapes(slices.Concat(x.shapes(), y.shapes()))
+	}
+	v.marks, v.tags = addMarks(passed(x.marks, x.id), passed(y.marks, y.id)), x.tags.or(y.tags)
+	v.refs, v.funcs = union(x.refs, y.refs, 2*maxChoices), union(x.funcs, y.funcs, 4*maxChoices)
+	if len(v.refs) == 2*maxChoices {
+		// Some contents may have been left out, so their taint moves to the value itself.
+		v.marks = addMarks(v.marks, a.derive(y).marks)
+	}
+	v.fixed, v.scalar, v.alias, v.raw = x.fixed && y.fixed, x.scalar && y.scalar, x.alias || y.alias, x.raw || y.raw
+	for _, side := range []*value{y, x} {
+		if side.class != nil {
+			v.class, v.instance = side.class, side.instance
+		}
+		if side.module != nil {
+			v.module = side.module
+		}
+	}
+	if x.regex == y.regex {
+		v.regex = x.regex
+	}
+	learnt := func(truth bool) []fact {
+		fromX, fromY := union(x.facts(truth), onlyX, maxFacts), union(y.facts(truth), onlyY, maxFacts)
+		switch {
+		case !x.may(truth):
+			return fromY
+		case !y.may(truth):
+			return fromX
+		}
+		return common(fromX, fromY)
+	}
+	v.yes, v.no = learnt(true), learnt(false)
+	return v
+}
+
+func common(x, y []fact) []fact {
+	var both []fact
+	for _, f := range x {
+		if f.flows = f.flows.and(vouched(y, f.id)); !f.flows.empty() {
+			both = append(both, f)
+		}
+	}
+	return both
+}
+
+func vouched(facts []fact, id int) (flows bits) {
+	for _, f := range facts {
+		if f.id == id {
+			flows = flows.or(f.flows)
+		}
+	}
+	return flows
+}
