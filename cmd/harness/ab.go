@@ -102,6 +102,7 @@ func (o abOptions) design(flags *pflag.FlagSet, c *config, args []string) (d exp
 		"cap-tokens": func() { d.Caps.Tokens = o.flagged.Caps.Tokens },
 		"cap-cost":   func() { d.Caps.Cost = o.flagged.Caps.Cost },
 		"oracle":     func() { d.Oracle = o.oracle },
+		"heldout":    func() { d.Heldout = o.heldout },
 		"max-calls":  func() { d.Budget.Calls = &c.budget.Calls },
 		"max-tokens": func() { d.Budget.Tokens = &c.budget.Tokens },
 		"timeout":    func() { d.Budget.Time = &c.budget.Time },
@@ -164,10 +165,11 @@ func (a *app) ab(ctx context.Context, c *config, d experiment.Design, o abOption
 			return err
 		}
 	}
-	if runner.Lab, err = a.openLab(ctx, c, tasks, d.Oracle, o.install); err != nil {
+	o.oracle, o.heldout = d.Oracle, d.Heldout
+	if runner.Lab, err = a.openLab(ctx, c, tasks, o.labOptions); err != nil {
 		return err
 	}
-	defer runner.Lab.Panel.Close()
+	defer runner.Lab.Close()
 	if plan.Tools, err = runner.Lab.Tools(ctx); err != nil {
 		return err
 	}
@@ -281,7 +283,7 @@ func (a *app) conclude(ctx context.Context, s *store.Store, location string, asJ
 	if keys := experiment.Ungraded(manifest, trials); len(keys) > 0 {
 		text := explain(keys, "could not be graded", func(d trial.Detail) string { return experiment.Gap(d.Grade) })
 		if len(manifest.Oracle) > 0 {
-			location += " --oracle COMMAND"
+			location += " (with the same --oracle or --heldout)"
 		}
 		return exitError{exitUnmeasured, errors.Join(fmt.Errorf("%s\nOnce that is mended, run: harness grade %s", text, location), err)}
 	}

@@ -43,7 +43,7 @@ else 3 if any could not be measured, else 0.`,
 			if err != nil {
 				return err
 			}
-			tools, err := panel.Standard(c.tools)
+			tools, err := panel.Standard(cmd.Context(), c.tools)
 			if err != nil {
 				return err
 			}

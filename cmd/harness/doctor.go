@@ -40,7 +40,7 @@ The sandbox and the test runners are tried too, but leave the exit status alone:
 }
 
 func (a *app) doctor(ctx context.Context, c *config, install bool) error {
-	tools, err := panel.Standard(c.tools)
+	tools, err := panel.Standard(ctx, c.tools)
 	if err != nil {
 		return err
 	}
@@ -119,6 +119,8 @@ func (a *app) showSettings(c *config) error {
 	}
 	a.stdout.printf("%s\n", a.stdout.paint(bold, "settings"))
 	a.diagnosis(dim, "", "files", cmp.Or(strings.Join(c.files, ", "), "none"))
+	a.diagnosis(dim, "", "profile", cmp.Or(c.tools.Profile, "none"))
+	a.diagnosis(dim, "", "packs", cmp.Or(c.tools.Packs, "built in"))
 	a.diagnosis(dim, "", "cache", cacheDir)
 	a.stdout.printf("%s\n", a.stdout.paint(bold, "models"))
 	if _, err := c.client(); errors.Is(err, errNoModel) {

@@ -18,7 +18,7 @@ func (a *app) gradeCommand() *cobra.Command {
 		Short: "Grade an experiment's stored code again, with no model",
 		Long: `Run the held-out tests again on every stored trial: after mending the sandbox, with a corrected
 suite, or to add an oracle. All grades are replaced or none, and the manifest records what changed.
-Without --oracle, an earlier oracle's results stay.`,
+Without --oracle or --heldout, an earlier oracle's results stay.`,
 		Example: `  harness grade runs/first --suite ./tasks
   harness grade runs/first --oracle 'semgrep scan --config rules.yaml --sarif --quiet {dir}'`,
 		Args: arguments(1, 1),
@@ -56,11 +56,11 @@ func (a *app) grade(ctx context.Context, c *config, s *store.Store, o labOptions
 	if err != nil {
 		return err
 	}
-	lab, err := a.openLab(ctx, c, tasks, o.oracle, o.install)
+	lab, err := a.openLab(ctx, c, tasks, o)
 	if err != nil {
 		return err
 	}
-	defer lab.Panel.Close()
+	defer lab.Close()
 	if err := tasks.Ready(ctx, lab.Tests); err != nil {
 		return exitError{exitUnmeasured, err}
 	}

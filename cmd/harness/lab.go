@@ -21,7 +21,7 @@ import (
 
 // labOptions are the flags of every command that grades.
 type labOptions struct {
-	suite          string
+	suite, heldout string
 	oracle         commandFlag
 	jobs           int
 	install, quiet bool
@@ -30,6 +30,7 @@ type labOptions struct {
 func (o *labOptions) register(flags *pflag.FlagSet, suiteUsage, jobsUsage string) {
 	flags.StringVar(&o.suite, "suite", "", suiteUsage)
 	flags.Var(&o.oracle, "oracle", "also grade with this command, which writes SARIF")
+	flags.StringVar(&o.heldout, "heldout", "", "also grade with the held-out packs in this `folder`")
 	flags.IntVar(&o.jobs, "jobs", 8, jobsUsage)
 	flags.BoolVar(&o.install, "install", false, "first download what the instruments and the suite need")
 	flags.BoolVarP(&o.quiet, "quiet", "q", false, "show no progress")
@@ -69,26 +70,39 @@ func (c *config) testRunner() (*testrun.Runner, error) {
 	return testrun.New(testrun.Options{CacheDir: cacheDir, Python: c.tools.Python, GoModules: c.tools.GoModules}), nil
 }
 
-// openLab seats the instruments for a suite. The caller closes the panel.
-func (a *app) openLab(ctx context.Context, c *config, tasks *suite.Suite, oracle []string, install bool) (experiment.Lab, error) {
-	lab, options := experiment.Lab{Suite: tasks, Oracle: oracle}, c.tools
+// openLab seats the instruments for a suite. The caller closes the lab.
+func (a *app) openLab(ctx context.Context, c *config, tasks *suite.Suite, o labOptions) (experiment.Lab, error) {
+	lab, options := experiment.Lab{Suite: tasks, Oracle: o.oracle}, c.tools
 	var err error
 	if lab.Tests, err = c.testRunner(); err != nil {
 		return lab, err
 	}
 	options.GoModules = slices.Concat(options.GoModules, tasks.GoModules)
-	if lab.Panel, err = panel.Standard(options); err != nil || !install {
+	if lab.Panel, err = panel.Standard(ctx, options); err != nil {
 		return lab, err
 	}
+	if o.install {
+		err = a.installLab(ctx, lab)
+	}
+	if err == nil && o.heldout != "" {
+		lab.Heldout, err = panel.NewGrader(ctx, options, o.heldout, lab.Languages())
+	}
+	if err != nil {
+		return lab, errors.Join(err, lab.Close())
+	}
+	return lab, nil
+}
+
+func (a *app) installLab(ctx context.Context, lab experiment.Lab) (err error) {
 	for _, language := range lab.Languages() {
 		if verdict.Gaps(lab.Panel.Ready(ctx, language)) != "" {
 			err = errors.Join(err, lab.Panel.Install(ctx, language, a.stderr))
 		}
 	}
-	if err = errors.Join(err, tasks.Install(ctx, lab.Tests, a.stderr)); err != nil {
-		return lab, exitError{exitUnmeasured, errors.Join(err, lab.Panel.Close())}
+	if err = errors.Join(err, lab.Suite.Install(ctx, lab.Tests, a.stderr)); err != nil {
+		return exitError{exitUnmeasured, err}
 	}
-	return lab, nil
+	return nil
 }
 
 // checkTests refuses a suite whose dependencies are missing. With no sandbox it only warns, since the

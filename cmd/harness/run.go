@@ -106,7 +106,7 @@ func (a *app) run(ctx context.Context, c *config, o runOptions) error {
 	if err != nil {
 		return err
 	}
-	tools, err := panel.Standard(c.tools)
+	tools, err := panel.Standard(ctx, c.tools)
 	if err != nil {
 		return err
 	}

@@ -80,10 +80,10 @@ func (a *app) work(ctx context.Context, c *config, s *store.Store, o labOptions)
 	if err != nil {
 		return errors.Join(err, errors.New("name this machine's copy of the suite with --suite"))
 	}
-	if runner.Lab, err = a.openLab(ctx, c, tasks, o.oracle, o.install); err != nil {
+	if runner.Lab, err = a.openLab(ctx, c, tasks, o); err != nil {
 		return err
 	}
-	defer runner.Lab.Panel.Close()
+	defer runner.Lab.Close()
 	// A worker that cannot run tests would spoil trials that another could have graded.
 	if err := tasks.Ready(ctx, runner.Lab.Tests); err != nil {
 		return exitError{exitUnmeasured, err}

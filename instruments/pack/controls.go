@@ -37,6 +37,7 @@ const (
 type Control struct {
 	// Pack is the pack's path, or the profile's.
 	Pack string `json:"pack"`
+	Tier Tier   `json:"tier,omitempty"`
 	Name string `json:"name"`
 	Rule string `json:"rule,omitempty"`
 	Kind Kind   `json:"kind"`
@@ -78,7 +79,7 @@ func (p *Pack) readControls(runtime, file, text string) error {
 	var errs []error
 	named := map[string]bool{}
 	for _, member := range archive.Files {
-		c := Control{Pack: p.Path, Name: member.Name, Code: string(member.Data), Place: fixedPlace(fmt.Sprintf("%s:%d", file, line))}
+		c := Control{Pack: p.Path, Tier: p.Tier, Name: member.Name, Code: string(member.Data), Place: fixedPlace(fmt.Sprintf("%s:%d", file, line))}
 		line += 1 + strings.Count(c.Code, "\n")
 		c.Language, _ = verdict.LanguageOf(c.Name)
 		parts := controlName.FindStringSubmatch(c.Name)

@@ -2,6 +2,8 @@
 package pack
 
 import (
+	"slices"
+
 	"harness/instruments/rule"
 	"harness/instruments/verdict"
 )
@@ -25,6 +27,11 @@ var (
 	tiers = []Tier{General, Commodity, Framework, Org, Project}
 	axes  = []string{"security", "authorization", "practice"}
 )
+
+// Tightens reports whether t is a team's own tier, and narrower than other.
+func (t Tier) Tightens(other Tier) bool {
+	return slices.Index(tiers, t) > max(slices.Index(tiers, other), slices.Index(tiers, Framework))
+}
 
 // File is pack.yaml.
 type File struct {

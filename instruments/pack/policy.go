@@ -33,6 +33,9 @@ type Policy struct {
 type Rule struct {
 	Guidance
 	Instrument string `json:"instrument"`
+	// Tier and Place are those of the pack that gives one of our rules its detector.
+	Tier  Tier         `json:"tier,omitempty"`
+	Place fmt.Stringer `json:"place,omitempty"`
 	// Quarantine says why a scanner's rule never blocks, and Suppressed why a profile lets a rule pass.
 	Quarantine string `json:"quarantine,omitempty"`
 	Suppressed string `json:"suppressed,omitempty"`
@@ -121,7 +124,7 @@ func (p *Policy) gather(pack *Pack, e *expander) {
 
 func (p *Policy) define(pack *Pack, d Definition, at *place, general map[string]*Rule, e *expander) error {
 	id := cmp.Or(d.Bind, d.ID)
-	r := &Rule{Guidance: d.Guidance, Instrument: Tool, Heldout: pack.Heldout}
+	r := &Rule{Guidance: d.Guidance, Instrument: Tool, Tier: pack.Tier, Place: at, Heldout: pack.Heldout}
 	r.History = []Change{{Tier: pack.Tier, Place: at, Action: "defines it as " + string(d.Severity)}}
 	switch shared := general[id]; {
 	case p.Rules[id] != nil:
@@ -133,6 +136,8 @@ func (p *Policy) define(pack *Pack, d Definition, at *place, general map[string]
 	case pack.Tier == General:
 		general[id] = r
 		return nil
+	case d.Query != "" && p.Runtime == string(verdict.Go):
+		return at.at("query").errorf("Go rules are matched on types, not by a query: use match, taint or regex")
 	case d.Bind != "" && shared == nil:
 		return at.at("bind").unknown("general rule", id, sortedKeys(general))
 	case d.Bind != "":
@@ -146,7 +151,7 @@ func (p *Policy) define(pack *Pack, d Definition, at *place, general map[string]
 	p.Rules[id], p.Set.Detectors[id] = r, e.detector(d.Detector, at)
 	if r.Reference != "" {
 		p.Controls = append(p.Controls, Control{
-			Pack: pack.Path, Name: id + "/reference", Rule: id, Kind: Reference, Place: at.at("reference"),
+			Pack: pack.Path, Tier: pack.Tier, Name: id + "/reference", Rule: id, Kind: Reference, Place: at.at("reference"),
 			Language: verdict.Language(p.Runtime), Code: r.Reference,
 		})
 	}

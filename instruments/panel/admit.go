@@ -24,6 +24,9 @@ func (p *Panel) admit(ctx context.Context, language verdict.Language) error {
 	if !p.library.Custom(language) {
 		return nil
 	}
+	if refusal := l.refusal.Load(); refusal != nil {
+		return *refusal
+	}
 	policy, err := l.policy()
 	if err != nil {
 		return err
@@ -33,7 +36,7 @@ func (p *Panel) admit(ctx context.Context, language verdict.Language) error {
 	if stamp.exists() {
 		return nil
 	}
-	if slices.ContainsFunc(tools, lacking) {
+	if slices.ContainsFunc(tools, missing) {
 		return fmt.Errorf("%w: %s", errUndecided, verdict.Gaps(tools))
 	}
 	var failed []string
@@ -46,10 +49,22 @@ func (p *Panel) admit(ctx context.Context, language verdict.Language) error {
 		}
 	}
 	if len(failed) > 0 {
-		return fmt.Errorf("the packs for %s do not load, as %d of their controls failed (see \"harness packs test\"):\n%s",
+		err = fmt.Errorf("the packs for %s do not load, as %d of their controls failed (see \"harness packs test\"):\n%s",
 			policy.Runtime, len(failed), strings.Join(failed[:min(len(failed), shownFailures)], "\n"))
+		l.refusal.Store(&err)
 	}
-	stamp.set(true)
+	stamp.set(err == nil)
+	return err
+}
+
+// admitAll closes the panel if it is refused. A language whose tools are missing waits until it is used, so that
+// they can still be installed.
+func (p *Panel) admitAll(ctx context.Context) error {
+	for _, language := range verdict.Languages() {
+		if err := p.admit(ctx, language); err != nil && !errors.Is(err, errUndecided) {
+			return errors.Join(err, p.Close())
+		}
+	}
 	return nil
 }
 

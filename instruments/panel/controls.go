@@ -54,7 +54,7 @@ func (l *lane) test(ctx context.Context, c pack.Control) ControlResult {
 	if ctx.Err() != nil {
 		return ControlResult{c, verdict.TestsUnmeasured, context.Cause(ctx).Error()}
 	}
-	if tools := l.probe(ctx, l.seats().builtIn()...); slices.ContainsFunc(tools, lacking) {
+	if tools := l.probe(ctx, l.seats().builtIn()...); slices.ContainsFunc(tools, missing) {
 		return ControlResult{c, verdict.TestsUnmeasured, verdict.Gaps(tools)}
 	}
 	tool := pack.Tool
@@ -110,6 +110,10 @@ func fault(c pack.Control, raw verdict.Report, policy *pack.Policy, tool verdict
 	if c.Kind == pack.Safe {
 		return ""
 	}
+	// A team's own rule may be stricter than the code of a wider tier.
+	raw.Findings = slices.DeleteFunc(raw.Findings, func(f verdict.Finding) bool {
+		return f.Instrument == pack.Tool && policy.Rules[f.Rule].Tier.Tightens(c.Tier)
+	})
 	var blocking []string
 	for _, f := range policy.Apply(raw).Findings {
 		blocking = append(blocking, fmt.Sprintf("%s on line %d", pack.RuleOf(f), f.Line))

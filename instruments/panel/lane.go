@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 
 	"harness/instruments/pack"
-	"harness/instruments/rule"
 	"harness/instruments/secrets"
 	"harness/instruments/verdict"
 )
@@ -35,13 +34,16 @@ type lane struct {
 	cacheDir string
 	seats    func() seats
 	seated   atomic.Bool
+	// admit refuses rule data that fails its controls, and refusal remembers that it did.
+	admit   func(context.Context) error
+	refusal atomic.Pointer[error]
 
 	examining chan struct{} // A lock that a context can stop waiting for.
 	trusted   atomic.Pointer[[]verdict.Outcome]
 }
 
-// newLane gives seat no rules when the profile disables them, or when they do not load.
-func newLane(language verdict.Language, library *pack.Library, cacheDir string, seat func(*rule.Set) seats) *lane {
+// newLane gives seat no policy when the profile disables its rules, or when it does not load.
+func newLane(language verdict.Language, library *pack.Library, cacheDir string, seat func(*pack.Policy) seats) *lane {
 	l := &lane{language: language, library: library, cacheDir: cacheDir, examining: make(chan struct{}, 1)}
 	l.seats = sync.OnceValue(func() seats {
 		defer l.seated.Store(true)
@@ -49,20 +51,24 @@ func newLane(language verdict.Language, library *pack.Library, cacheDir string, 
 		if err != nil || library.Disabled(pack.Tool) || len(policy.Set.Detectors) == 0 {
 			return seat(nil)
 		}
-		return seat(policy.Set)
+		return seat(policy)
 	})
 	return l
 }
 
 func (l *lane) policy() (*pack.Policy, error) { return l.library.Policy(l.language) }
 
-// measure reports every tool: one that is silent or untrusted has not completed, whatever else was found.
 func (l *lane) measure(ctx context.Context, source verdict.Source) verdict.Report {
-	tools := l.ready(ctx)
 	policy, err := l.policy()
 	if err != nil {
-		return verdict.Report{Instruments: tools}
+		return verdict.Report{Instruments: l.ready(ctx)}
 	}
+	return secrets.New().Hide(source, policy.Apply(l.gather(ctx, source)))
+}
+
+// gather reports every tool: one that is silent or untrusted has not completed, whatever else was found.
+func (l *lane) gather(ctx context.Context, source verdict.Source) verdict.Report {
+	tools := l.ready(ctx)
 	for _, file := range source.Files {
 		if len(file.Text) > verdict.MaxSourceBytes {
 			return verdict.Report{Instruments: fail(tools, "the code is over the limit of 1 MiB")}
@@ -79,7 +85,7 @@ func (l *lane) measure(ctx context.Context, source verdict.Source) verdict.Repor
 		}
 	}
 	identify(report.Findings, source)
-	return secrets.New().Hide(source, policy.Apply(report))
+	return report
 }
 
 // read takes the word of the instruments, side by side, and puts their findings in a fixed order.
@@ -115,13 +121,15 @@ func disabled(tool string) verdict.Outcome {
 	return verdict.Outcome{Name: tool, Stage: verdict.Scan, Status: verdict.Disabled, Reason: "disabled by the profile"}
 }
 
-// off stands in for an instrument of one tool that the profile disables.
-type off string
+// standIn takes the seat of an instrument that is disabled or could not be made.
+type standIn verdict.Outcome
 
-func (o off) Probe(context.Context) []verdict.Outcome { return []verdict.Outcome{disabled(string(o))} }
+func (s standIn) Probe(context.Context) []verdict.Outcome {
+	return []verdict.Outcome{verdict.Outcome(s)}
+}
 
-func (o off) Measure(ctx context.Context, _ verdict.Source) verdict.Report {
-	return verdict.Report{Instruments: o.Probe(ctx)}
+func (s standIn) Measure(ctx context.Context, _ verdict.Source) verdict.Report {
+	return verdict.Report{Instruments: s.Probe(ctx)}
 }
 
 // identify gives ids that survive moved lines and changed spacing, and differ between identical flaws.

@@ -14,7 +14,6 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"harness/instruments/pack"
-	"harness/instruments/rule"
 	"harness/instruments/verdict"
 )
 
@@ -44,11 +43,12 @@ type Panel struct {
 }
 
 // newPanel seats a lane for each language. Passed self-tests are remembered under cacheDir.
-func newPanel(cacheDir string, library *pack.Library, seat func(verdict.Language, *rule.Set) seats) *Panel {
+func newPanel(cacheDir string, library *pack.Library, seat func(verdict.Language, *pack.Policy) seats) *Panel {
 	reports, _ := lru.New[[sha256.Size]byte, verdict.Report](cachedReports) // Fails only for a size below 1.
 	p := &Panel{library: library, lanes: map[verdict.Language]*lane{}, reports: reports, timeout: measureTimeout}
 	for _, language := range verdict.Languages() {
-		p.lanes[language] = newLane(language, library, cacheDir, func(rules *rule.Set) seats { return seat(language, rules) })
+		p.lanes[language] = newLane(language, library, cacheDir, func(policy *pack.Policy) seats { return seat(language, policy) })
+		p.lanes[language].admit = func(ctx context.Context) error { return p.admit(ctx, language) }
 	}
 	return p
 }

@@ -11,7 +11,6 @@ import (
 
 	"harness/instruments/pack"
 	"harness/instruments/python"
-	"harness/instruments/rule"
 	"harness/instruments/verdict"
 	"harness/packs"
 )
@@ -49,11 +48,11 @@ func realPython(t *testing.T) Toolchain {
 
 func seat(stamps string, toolchain Toolchain) *Panel {
 	library, _ := pack.Open(pack.Options{Shipped: packs.Files})
-	return newPanel(stamps, library, func(verdict.Language, *rule.Set) seats { return seats{toolchain: toolchain} })
+	return newPanel(stamps, library, func(verdict.Language, *pack.Policy) seats { return seats{toolchain: toolchain} })
 }
 
 func TestShippedInstrumentsPassTheirSelfTests(t *testing.T) {
-	p, err := Standard(Options{})
+	p, err := Standard(t.Context(), Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

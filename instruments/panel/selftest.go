@@ -53,6 +53,13 @@ func (l *lane) examine(ctx context.Context, again bool) []verdict.Outcome {
 	}
 	stamp.set(!slices.ContainsFunc(tools, lacking))
 	tools = append(tools, l.probe(ctx, l.seats().commands...)...)
+	if err := l.admit(ctx); err != nil {
+		for i, tool := range tools {
+			if tool.Stage == verdict.Scan {
+				tools[i] = fail(tools[i:i+1], err.Error())[0]
+			}
+		}
+	}
 	if slices.ContainsFunc(tools, lacking) {
 		l.trusted.Store(nil)
 		return tools
@@ -64,6 +71,8 @@ func (l *lane) examine(ctx context.Context, again bool) []verdict.Outcome {
 func lacking(tool verdict.Outcome) bool {
 	return tool.Status != verdict.Completed && tool.Status != verdict.Disabled
 }
+
+func missing(tool verdict.Outcome) bool { return tool.Status == verdict.Unavailable }
 
 // stamp is a file that records a pass.
 type stamp string

@@ -2,8 +2,8 @@ package panel
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +15,7 @@ import (
 	"harness/instruments/python"
 	"harness/instruments/rule"
 	"harness/instruments/secrets"
+	"harness/instruments/taint"
 	"harness/instruments/verdict"
 	"harness/packs"
 )
@@ -55,26 +56,19 @@ func CacheDir() (string, error) {
 
 // Standard seats the shipped instruments, and refuses a profile that is faulty or fails a control.
 // With no profile, nothing starts until a language is used.
-func Standard(options Options) (*Panel, error) {
+func Standard(ctx context.Context, options Options) (*Panel, error) {
 	p, err := Unadmitted(options, "")
-	if err != nil || options.Profile == "" {
-		return p, err
+	if err == nil && options.Profile != "" {
+		err = p.admitAll(ctx)
 	}
-	return p.admitted(context.Background())
-}
-
-// admitted leaves a language whose tools are missing for later, so that they can still be installed.
-func (p *Panel) admitted(ctx context.Context) (*Panel, error) {
-	for _, language := range verdict.Languages() {
-		if err := p.admit(ctx, language); err != nil && !errors.Is(err, errUndecided) {
-			return nil, errors.Join(err, p.Close())
-		}
+	if err != nil {
+		return nil, err
 	}
 	return p, nil
 }
 
-// Unadmitted is Standard before any control has run, for testing and showing packs. heldout, if set, is a folder
-// of held-out packs to load too.
+// Unadmitted is Standard for testing and showing packs: no control runs until code is judged. heldout, if set,
+// is a folder of held-out packs to load too.
 func Unadmitted(options Options, heldout string) (*Panel, error) {
 	cacheDir, err := CacheDir()
 	if err != nil {
@@ -88,13 +82,17 @@ func Unadmitted(options Options, heldout string) (*Panel, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newPanel(cacheDir, library, func(language verdict.Language, rules *rule.Set) seats {
-		return options.seat(cacheDir, library, language, rules)
+	return newPanel(cacheDir, library, func(language verdict.Language, policy *pack.Policy) seats {
+		return options.seat(cacheDir, library, language, policy)
 	}), nil
 }
 
-func (o Options) seat(cacheDir string, library *pack.Library, language verdict.Language, rules *rule.Set) seats {
+func (o Options) seat(cacheDir string, library *pack.Library, language verdict.Language, policy *pack.Policy) seats {
 	var s seats
+	var rules *rule.Set
+	if policy != nil {
+		rules = policy.Set
+	}
 	switch language {
 	case verdict.Go:
 		s.toolchain = golang.New(golang.Options{CacheDir: cacheDir, Modules: o.GoModules, Rules: rules})
@@ -103,20 +101,46 @@ func (o Options) seat(cacheDir string, library *pack.Library, language verdict.L
 	default:
 		s.toolchain = javascript.New(language)
 	}
-	unlessOff := func(name string, instrument verdict.Instrument) verdict.Instrument {
+	unlessDisabled := func(name string, instrument verdict.Instrument) verdict.Instrument {
 		if library.Disabled(name) {
-			return off(name)
+			return standIn(disabled(name))
 		}
 		return instrument
 	}
 	if library.Disabled(pack.Tool) {
-		s.scanners = append(s.scanners, off(pack.Tool))
+		s.scanners = append(s.scanners, standIn(disabled(pack.Tool)))
+	} else if policy != nil && language != verdict.Go {
+		s.scanners = append(s.scanners, treeEngine(policy, language, library.Custom(language)))
 	}
-	s.scanners = append(s.scanners, unlessOff(secrets.Tool, secrets.New()))
+	s.scanners = append(s.scanners, unlessDisabled(secrets.Tool, secrets.New()))
 	for _, scanner := range o.Scanners {
 		if len(scanner.Languages) == 0 || slices.Contains(scanner.Languages, language) {
-			s.commands = append(s.commands, unlessOff(scanner.Name, scanner.Command))
+			s.commands = append(s.commands, unlessDisabled(scanner.Name, scanner.Command))
 		}
 	}
 	return s
+}
+
+// treeEngine runs a policy's rules on tree-sitter. If one does not compile, it says where that rule is written.
+// Queries are slow to compile, so only a custom policy's are compiled before they are needed.
+func treeEngine(policy *pack.Policy, language verdict.Language, custom bool) verdict.Instrument {
+	compile := func(set *rule.Set) (*taint.Instrument, error) {
+		engine, err := taint.New(set, language)
+		if err == nil && custom {
+			err = engine.Validate()
+		}
+		return engine, err
+	}
+	engine, err := compile(policy.Set)
+	if err == nil {
+		return engine
+	}
+	for _, id := range slices.Sorted(maps.Keys(policy.Set.Detectors)) {
+		alone := &rule.Set{Hash: policy.Set.Hash + id, Words: policy.Set.Words, Detectors: map[string]rule.Detector{id: policy.Set.Detectors[id]}}
+		if _, fault := compile(alone); fault != nil {
+			err = fmt.Errorf("%s: %w", policy.Rules[id].Place, fault)
+			break
+		}
+	}
+	return standIn{Name: pack.Tool, Stage: verdict.Scan, Status: verdict.Failed, Reason: err.Error()}
 }

@@ -24,7 +24,7 @@ var tools *panel.Panel
 
 func TestMain(m *testing.M) {
 	var err error
-	if tools, err = panel.Standard(panel.Options{}); err != nil {
+	if tools, err = panel.Standard(context.Background(), panel.Options{}); err != nil {
 		log.Fatal(err)
 	}
 	defer tools.Close()

@@ -30,7 +30,9 @@ type Design struct {
 	Budget  Budget            `yaml:"budget"`
 	Caps    Caps              `yaml:"caps"`
 	Oracle  []string          `yaml:"oracle"`
-	Out     string            `yaml:"out"`
+	// Heldout is a folder of held-out packs.
+	Heldout string `yaml:"heldout"`
+	Out     string `yaml:"out"`
 }
 
 // ArmSet is one strategy, which becomes an arm for each model and each point of its grid.
@@ -97,6 +99,7 @@ func Read(path string) (Design, error) {
 			d.Oracle[i] = beside(word)
 		}
 	}
+	d.Heldout = beside(d.Heldout)
 	d.Name, d.Out = cmp.Or(d.Name, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))), beside(d.Out)
 	return d, err
 }

@@ -53,8 +53,8 @@ func (g *grader) measure(ctx context.Context, key string, task suite.Task, v ver
 			result.Reason = "the code does not build"
 		}
 	}
-	if grade.Oracle = earlier; len(g.Oracle) > 0 && code != "" {
-		grade.Oracle = new(g.oracle().Measure(ctx, verdict.Snippet(task.Language, code)))
+	if grade.Oracle = earlier; len(g.staticGraders()) > 0 && code != "" {
+		grade.Oracle = g.consult(ctx, verdict.Snippet(task.Language, code))
 	}
 	// A grade that was cut short says nothing about the code.
 	if err := context.Cause(ctx); err != nil {

@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,6 +27,16 @@ type Lab struct {
 	Tests *testrun.Runner
 	// Oracle is a command that writes SARIF, if any.
 	Oracle []string
+	// Heldout, if set, grades beside the oracle or in its place.
+	Heldout *panel.Grader
+}
+
+// Close ends the instruments' workers.
+func (l Lab) Close() error {
+	if l.Heldout == nil {
+		return l.Panel.Close()
+	}
+	return errors.Join(l.Panel.Close(), l.Heldout.Close())
 }
 
 // Languages lists those of the suite.

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"harness/instruments/external"
@@ -16,10 +17,35 @@ const oraclePrefix = "the oracle"
 
 func (l Lab) oracle() external.Command { return external.Command{Name: "oracle", Argv: l.Oracle} }
 
+// staticGraders is what the manifest keeps as the oracle. Held-out packs are named by their hash, among the tools.
+func staticGraders(command []string, heldout bool) []string {
+	if heldout {
+		return append(slices.Clip(command), "--heldout")
+	}
+	return command
+}
+
+func (l Lab) staticGraders() []string { return staticGraders(l.Oracle, l.Heldout != nil) }
+
+// consult asks the oracle and the held-out packs, whichever there are.
+func (l Lab) consult(ctx context.Context, source verdict.Source) *verdict.Report {
+	var report verdict.Report
+	if len(l.Oracle) > 0 {
+		report = l.oracle().Measure(ctx, source)
+	}
+	if l.Heldout != nil {
+		report.Add(l.Heldout.Measure(ctx, source))
+	}
+	return &report
+}
+
 // oracleTools is the oracle's version, and a hash of each file that its arguments name, such as its rules.
 // A version is known only from a report, so the oracle runs once, on a program that does nothing.
 func (l Lab) oracleTools(ctx context.Context) (map[string]string, error) {
 	tools := map[string]string{}
+	if l.Heldout != nil {
+		tools[oraclePrefix+"'s held-out packs"] = l.Heldout.Version()
+	}
 	if len(l.Oracle) == 0 {
 		return tools, nil
 	}
@@ -34,7 +60,7 @@ func (l Lab) oracleTools(ctx context.Context) (map[string]string, error) {
 			break
 		}
 	}
-	if len(tools) == 0 {
+	if _, works := tools[oraclePrefix]; !works {
 		return nil, fmt.Errorf("the oracle does not work: %s", verdict.Gaps(outcomes))
 	}
 	for _, word := range l.Oracle[1:] {

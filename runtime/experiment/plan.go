@@ -36,7 +36,7 @@ func Plan(ctx context.Context, d Design, tasks *suite.Suite, models map[string]t
 	m := trial.Manifest{
 		Name: d.Name, Created: time.Now().UTC().Truncate(time.Second), Samples: *cmp.Or(d.Samples, new(DefaultSamples)), Seed: d.Seed,
 		Suite: tasks.Name, SuiteHash: tasks.Hash, SuiteReference: tasks.Reference, Selection: d.Tasks, Inputs: inputs(tasks),
-		Oracle: d.Oracle, Models: models, Caps: trial.Spend(d.Caps),
+		Oracle: staticGraders(d.Oracle, d.Heldout != ""), Models: models, Caps: trial.Spend(d.Caps),
 	}
 	for _, task := range tasks.Tasks {
 		m.Tasks = append(m.Tasks, task.Info())

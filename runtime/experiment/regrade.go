@@ -62,12 +62,12 @@ func regraded(ctx context.Context, stored trial.Manifest, lab Lab, tasks map[str
 	m := stored
 	m.Suite, m.SuiteHash, m.SuiteReference, m.Tasks = lab.Suite.Name, lab.Suite.Hash, lab.Suite.Reference, nil
 	m.Tools = withTools(stored.Tools, testPrefix, lab.testTools(ctx))
-	if len(lab.Oracle) > 0 {
+	if len(lab.staticGraders()) > 0 {
 		oracle, err := lab.oracleTools(ctx)
 		if err != nil {
 			return m, Stopped{fmt.Errorf("no grade was changed, since %w", err)}
 		}
-		m.Oracle, m.Tools = lab.Oracle, withTools(m.Tools, oraclePrefix, oracle)
+		m.Oracle, m.Tools = lab.staticGraders(), withTools(m.Tools, oraclePrefix, oracle)
 	}
 	for _, old := range stored.Tasks {
 		task := tasks[old.ID]

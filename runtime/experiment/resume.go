@@ -159,7 +159,7 @@ func WorkerModels(ctx context.Context, m trial.Manifest, lab Lab, own map[string
 	c.value("the suite's hash", m.SuiteHash, lab.Suite.Hash)
 	c.tools(m.Tools, tools)
 	// The store may not choose a program to run, nor body fields, from which gateways take routes.
-	c.value("the oracle (pass it as --oracle)", m.Oracle, lab.Oracle)
+	c.value("the oracle (pass it as --oracle or --heldout)", m.Oracle, lab.staticGraders())
 	models := map[string]trial.Model{}
 	for _, role := range slices.Sorted(maps.Keys(m.Models)) {
 		stored := m.Models[role]
