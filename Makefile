@@ -6,7 +6,7 @@ GOTESTSUM := go run gotest.tools/gotestsum@v1.13.0 --format-hide-empty-pkg
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard '$(1)'))
 PYTHON_SOURCE = $(filter-out %_test.py $(call sources,*/test_*.py),$(call sources,*.py))
 
-.PHONY: build tools demo test race lint bench model install clean help
+.PHONY: build tools demo test race lint bench evaluate model install clean help
 
 build: ## Build .build/harness
 	go build -trimpath -o $(HARNESS) ./cmd/harness
@@ -38,6 +38,10 @@ lint: ## Run the linters (.ci/install provides them)
 
 bench: tools ## Measure speed and memory beside their baselines; BENCH="NAME..." selects
 	go run -trimpath ./cmd/bench $(BENCH)
+
+evaluate: tools ## Measure detection beside bandit and gosec; SECURITYEVAL, OWASP and CWEVAL name your copies
+	go run -trimpath ./cmd/evaluate -python "$(or $(PYTHON),python3)" \
+		-securityeval "$(SECURITYEVAL)" -owasp "$(OWASP)" -cweval "$(CWEVAL)"
 
 model: ## Serve a small open model on loopback; MODEL and PORT override
 	@sh cmd/serve-model/serve.sh
