@@ -64,7 +64,7 @@ func (i *Instrument) Probe(ctx context.Context) []verdict.Outcome {
 // Measure implements verdict.Instrument. The files are one package, whatever their names.
 func (i *Instrument) Measure(ctx context.Context, source verdict.Source) verdict.Report {
 	chain, err := i.toolchain(ctx)
-	work := job{Files: prepare(source.Files), Outcomes: i.pending(chain)}
+	work := job{Files: prepare(source.Files), InProgram: source.Dir != "", Outcomes: i.pending(chain)}
 	if err != nil {
 		settle(work.Outcomes, verdict.Unavailable, err.Error())
 	} else {

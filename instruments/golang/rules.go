@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 	"sync"
 
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/analysis/passes/ctrlflow"
+
 	"harness/instruments/golang/flow"
 	"harness/instruments/rule"
 	"harness/instruments/verdict"
@@ -19,7 +22,28 @@ func compileOnce(encoded []byte) func() (*flow.Rules, error) {
 	})
 }
 
-func (w *worker) scanRules(*unit) ([]verdict.Finding, error) {
-	_, err := w.rules()
-	return nil, err
+func (w *worker) scanRules(u *unit) ([]verdict.Finding, error) {
+	rules, err := w.rules()
+	if err != nil {
+		return nil, err
+	}
+	control, err := u.analyse(ctrlflow.Analyzer, func(analysis.Diagnostic) {})
+	if err != nil {
+		return nil, err
+	}
+	pkg := flow.Package{
+		Fset: u.fset, Files: u.files, Types: u.pkg, Info: u.info, NoReturn: control.(*ctrlflow.CFGs).NoReturn, Snippet: !u.InProgram,
+	}
+	for _, file := range u.Files {
+		pkg.Texts = append(pkg.Texts, file.Text)
+	}
+	findings, err := rules.Scan(pkg)
+	for n := range findings {
+		f := &findings[n]
+		f.Instrument, f.Path = toolRules, label(u.Files, f.Path)
+		for i := range f.Flow {
+			f.Flow[i].Path = label(u.Files, f.Flow[i].Path)
+		}
+	}
+	return findings, err
 }

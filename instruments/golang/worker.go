@@ -28,6 +28,8 @@ type job struct {
 	Target  target
 	Files   []sourceFile
 	Imports map[string]resolution
+	// InProgram is set when the files are a package of a larger program.
+	InProgram bool
 	// Outcomes have a status already if the toolchain failed. The worker then only parses.
 	Outcomes []verdict.Outcome
 	Fix      *fixJob

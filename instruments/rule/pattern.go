@@ -84,6 +84,11 @@ type Condition struct {
 	// Text is a regular expression to find in a string that is being built, where each unknown part is the byte 0.
 	// "^https://[^/\\x00]+/" is a URL whose host is fixed.
 	Text string `yaml:"text,omitempty"`
+	// Before is like Text, but is found in what comes before a tainted part. "^$" is a string that starts with input.
+	Before string `yaml:"before,omitempty"`
+	// Type lists qualified names of the operand's static type, without its pointer. A type with no name is spelled as
+	// in Go ("[]byte", "any"). Only Go has it.
+	Type []string `yaml:"type,omitempty"`
 	// From holds if the operand was made from the result of a call, or from a value, with one of these names.
 	From []string `yaml:"from,omitempty"`
 	// Tainted tests whether the rule's sources reach the operand.

@@ -1,0 +1,188 @@
+package golang
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"golang.org/x/tools/txtar"
+	"gopkg.in/yaml.v3"
+
+	"harness/instruments/rule"
+	"harness/instruments/verdict"
+)
+
+const fourCompleted = allCompleted + " completed"
+
+var flowCases = sync.OnceValues(func() (*txtar.Archive, error) { return txtar.ParseFile("testdata/flow.txtar") })
+
+// withRules runs the rules at the top of testdata/flow.txtar.
+func withRules(t testing.TB) *Instrument {
+	archive, err := flowCases()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var set rule.Set
+	if err := yaml.Unmarshal(archive.Comment, &set); err != nil {
+		t.Fatal(err)
+	}
+	return fresh(t, Options{Rules: &set})
+}
+
+func ruleFindings(r verdict.Report) (found []string) {
+	for _, f := range r.Findings {
+		if f.Instrument == toolRules {
+			found = append(found, fmt.Sprintf("%d %s", f.Line, f.Rule))
+		}
+	}
+	return found
+}
+
+func wantMarked(t *testing.T, code string, r verdict.Report) {
+	t.Helper()
+	var want []string
+	lines := strings.Split(code, "\n")
+	for n, line := range lines {
+		_, ids, _ := strings.Cut(line, "// want ")
+		for id := range strings.FieldsSeq(ids) {
+			want = append(want, fmt.Sprintf("%d %s", n+1, id))
+		}
+	}
+	if got := ruleFindings(r); !slices.Equal(got, want) {
+		without := func(a, b []string) []string {
+			return slices.DeleteFunc(slices.Clone(a), func(s string) bool { return slices.Contains(b, s) })
+		}
+		for _, fault := range slices.Concat(without(got, want), without(want, got)) {
+			var n int
+			_, _ = fmt.Sscan(fault, &n)
+			t.Log(fault, lines[n-1])
+		}
+		t.Errorf("found %d, want %d; unexpected %q, missed %q", len(got), len(want), without(got, want), without(want, got))
+	}
+}
+
+func TestRulesFireOnExactlyTheMarkedLines(t *testing.T) {
+	i := withRules(t)
+	archive, _ := flowCases()
+	for _, file := range archive.Files {
+		t.Run(file.Name, func(t *testing.T) {
+			code := i.Fix(t.Context(), string(file.Data))
+			r := measure(i, code)
+			wantStates(t, r, fourCompleted, "")
+			wantMarked(t, code, r)
+		})
+	}
+}
+
+func TestAFlowLeadsFromSourceToSinkAndQuotesNoLiteral(t *testing.T) {
+	r := measure(withRules(t), `import ("net/http"; "os/exec")
+func wrap(word string) string { return "hunter2 " + word }
+func serve(r *http.Request) {
+	name := r.FormValue("hunter2")
+	line := wrap(name)
+	exec.Command("sh", "-c",
+		line)
+}`)
+	f := r.Findings[0]
+	got := fmt.Sprint(f.Rule, " ", f.Path, " ", f.Line, f.Column, f.EndLine, f.Flow)
+	want := "command snippet.go 6 2 7 [{snippet.go 4 net/http.Request.FormValue} {snippet.go 4 name} {snippet.go 5 line} {snippet.go 6 os/exec.Command}]"
+	if got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestARuleThatGoCannotRunFails(t *testing.T) {
+	for reason, detector := range map[string]rule.Detector{
+		"tree-sitter":     {Query: "(call) @finding"},
+		"missing closing": {Regex: "("},
+		"no word list":    {Match: []rule.Pattern{{Call: []string{"f"}, When: []rule.Condition{{Named: "absent"}}}}},
+	} {
+		i := fresh(t, Options{Rules: &rule.Set{Detectors: map[string]rule.Detector{"r": detector}}})
+		wantStates(t, measure(i, "func F() {}"), allCompleted+" failed", reason)
+	}
+}
+
+// repeated numbers each N in n copies of text, and each M with the number before.
+func repeated(n int, text string) string {
+	var all strings.Builder
+	for i := range n {
+		all.WriteString(regexp.MustCompile(`[NM]\b`).ReplaceAllStringFunc(text, func(letter string) string {
+			return fmt.Sprint(i + strings.Index("MN", letter))
+		}))
+	}
+	return all.String()
+}
+
+// grown returns programs of about n lines, each with one flaw, in the shapes that could make a walk grow faster.
+func grown(n int) map[string]string {
+	const head = "import (\"os\"; \"path/filepath\"; \"strings\")\nvar _, _ = filepath.IsLocal, strings.Cut\n"
+	return map[string]string{
+		"calls": head + "func f0(s string) string { return s }\n" + repeated(n, "func fN(s string) string { return fM(s) + fM(s) }\n") +
+			fmt.Sprintf("func F(s string) { os.Open(f%d(s)) }", n),
+		"branches": head + "func F(s string, k int) {\n" + repeated(n, "if k == N { s += \"a\" }\n") + "os.Open(s) }",
+		"guards":   head + "func F(s, u string) {\nif !filepath.IsLocal(s) { return }\n" + repeated(n, "if _, err := os.Open(s); err != nil { return }\n") + "os.Open(u) }",
+		"clean":    head + "func F(u string, k int) {\ns := os.TempDir()\n" + repeated(n, "if k == N { s += \"a\" }; os.Open(s)\n") + "os.Open(u) }",
+		"builder":  head + "func F(s string) {\nvar b strings.Builder\n" + repeated(n, "b.WriteString(s + \"N\")\n") + "os.Open(b.String()) }",
+	}
+}
+
+func TestLargeProgramsStayWithinTheBudget(t *testing.T) {
+	i := withRules(t)
+	for name, code := range grown(2000) {
+		findings, err := scanDirectly(t, i, code)()
+		if err != nil || len(findings) != 1 {
+			t.Errorf("%s: got %d findings and error %v, want 1", name, len(findings), err)
+		}
+	}
+}
+
+func TestAnExhaustedBudgetIsAFailure(t *testing.T) {
+	const n = 3000
+	code := "import \"os\"\nfunc F(s string, k int) {\n" + repeated(n, "if k == N { s += \"a\" }; os.Open(s + s)\n") + "}"
+	if _, err := scanDirectly(t, withRules(t), code)(); err == nil || !strings.Contains(err.Error(), "too tangled") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// scanDirectly returns the rules' part of a measurement, to be run in this process.
+func scanDirectly(t testing.TB, i *Instrument, code string) func() ([]verdict.Finding, error) {
+	chain, err := i.toolchain(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	work := job{Files: prepare([]verdict.File{{Text: code}}), Target: chain.target}
+	if work.Imports, err = chain.resolve(t.Context(), importPaths(work.Files)); err != nil {
+		t.Fatal(err)
+	}
+	encoded, err := i.workers.rules()
+	w := newWorker()
+	w.rules = compileOnce(encoded)
+	u := w.parse(work)
+	if err != nil || w.check(u) != nil || len(u.errors) > 0 {
+		t.Fatal(err, u.errors)
+	}
+	return func() ([]verdict.Finding, error) { return w.scanRules(u) }
+}
+
+func BenchmarkRules(b *testing.B) {
+	i := withRules(b)
+	run := func(name, code string) {
+		b.Run(name, func(b *testing.B) {
+			scan := scanDirectly(b, i, code)
+			for b.Loop() {
+				if findings, err := scan(); err != nil || len(findings) == 0 {
+					b.Fatal(findings, err)
+				}
+			}
+		})
+	}
+	run("handler", handler(0))
+	for _, n := range []int{200, 2000} {
+		for name, code := range grown(n) {
+			run(fmt.Sprint(name, n), code)
+		}
+	}
+}
