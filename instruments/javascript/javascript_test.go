@@ -29,7 +29,7 @@ func TestValidCodeBuilds(t *testing.T) {
 		js: {
 			"#!/usr/bin/env node\nconst x = require('./absent'); if (!x) return;",
 			"import x from 'absent'; export const y = await x();",
-			"\uFEFFconst App = () => <><a href='/?a=1'>Don't &amp; won't</a></>;\r\n",
+			"\uFEFFconst App = () => <><a href='/?a=1&b=2'>R&D {a && b & 1}Don't &amp; won't</a></>;\r\n",
 			"@sealed class A { static #n = 1n; @log m() { return a?.b ?? 0; } }",
 			"with (a) { b(010); }",
 			"f(); //# sourceMappingURL=absent.map",

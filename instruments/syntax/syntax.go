@@ -4,6 +4,9 @@ package syntax
 import (
 	"context"
 	"fmt"
+	"regexp"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -26,6 +29,8 @@ type Grammar struct {
 	language      *sitter.Language
 	kinds, fields []string
 	named         []bool
+	// markup is set if the grammar has JSX.
+	markup bool
 }
 
 // The grammars, each loaded on first use. TSX also parses JavaScript.
@@ -44,6 +49,7 @@ func load(language *sitter.Language) *Grammar {
 	for id := range uint16(language.FieldCount() + 1) {
 		g.fields = append(g.fields, language.FieldNameForId(id))
 	}
+	g.markup = slices.Contains(g.kinds, "jsx_element")
 	return g
 }
 
@@ -61,6 +67,24 @@ func (t *Tree) Close() { t.tree.Close() }
 
 // Parse reads text that is free of syntax errors, and refuses any other.
 func (g *Grammar) Parse(ctx context.Context, text string) (*Tree, error) {
+	tree, err := g.parse(ctx, text, []byte(text))
+	if err == nil || !g.markup || !strings.Contains(text, "&") {
+		return tree, err
+	}
+	// The grammar refuses a bare ampersand in JSX, as in R&D. A bar is text there, and elsewhere an operator of the
+	// same shape. Nodes keep the true text.
+	return g.parse(ctx, text, ampersands.ReplaceAllFunc([]byte(text), func(run []byte) []byte {
+		if len(run) == 1 {
+			return []byte("|")
+		}
+		return run
+	}))
+}
+
+var ampersands = regexp.MustCompile(`&+`)
+
+// parse reads data, which is text or stands for it byte by byte.
+func (g *Grammar) parse(ctx context.Context, text string, data []byte) (*Tree, error) {
 	parser := sitter.NewParser()
 	defer parser.Close()
 	if err := parser.SetLanguage(g.language); err != nil {
@@ -69,7 +93,6 @@ func (g *Grammar) Parse(ctx context.Context, text string) (*Tree, error) {
 	ctx, cancel := context.WithTimeout(ctx, maxTime)
 	defer cancel()
 	// The binding never frees a progress callback, so a parse is stopped by ending its input.
-	data := []byte(text)
 	parsed := parser.ParseWithOptions(func(offset int, _ sitter.Point) []byte {
 		if offset >= len(data) || ctx.Err() != nil {
 			return nil

@@ -13,6 +13,8 @@ type jsLowerer struct {
 	exported map[string]bool
 	// depth counts the functions around the node at hand.
 	depth int
+	// readsArguments is set once the function at hand names "arguments".
+	readsArguments bool
 }
 
 func lowerJavaScript(root *syntax.Node) ir.Node {
@@ -101,7 +103,13 @@ func (l *jsLowerer) statement(n *syntax.Node) ir.Node {
 		return &ir.Block{Span: n.Span, Body: []ir.Node{l.expression(n.Field("object")), l.statement(n.Field("body"))}}
 	case "internal_module", "module":
 		return l.statement(n.Field("body"))
-	case "empty_statement", "hash_bang_line", "interface_declaration", "type_alias_declaration", "ambient_declaration", "function_signature":
+	case "ambient_declaration":
+		// With a line break after it, "declare" is only a variable, and what follows runs.
+		if declaration := n.First(); declaration != nil && declaration.Line > n.Line {
+			return l.statement(declaration)
+		}
+		return nil
+	case "empty_statement", "hash_bang_line", "interface_declaration", "type_alias_declaration", "function_signature":
 		return nil
 	}
 	return l.expression(n)

@@ -19,7 +19,8 @@ func (l *jsLowerer) expression(n *syntax.Node) ir.Node {
 	}
 	switch n.Kind {
 	case "identifier", "this", "super", "import", "shorthand_property_identifier", "shorthand_property_identifier_pattern":
-		return &ir.Name{Span: n.Span, ID: n.Text}
+		l.readsArguments = l.readsArguments || n.Text == "arguments"
+		return &ir.Name{Span: n.Span, ID: jsIdentifier(n)}
 	case "string":
 		return &ir.Const{Span: n.Span, Value: jsString(n)}
 	case "number":
@@ -44,7 +45,7 @@ func (l *jsLowerer) expression(n *syntax.Node) ir.Node {
 	case "type_assertion":
 		return l.expression(n.Children[len(n.Children)-1])
 	case "member_expression":
-		return &ir.Attr{Span: n.Span, Object: l.expression(n.Field("object")), Name: n.Field("property").Text}
+		return &ir.Attr{Span: n.Span, Object: l.expression(n.Field("object")), Name: jsIdentifier(n.Field("property"))}
 	case "subscript_expression":
 		return &ir.Index{Span: n.Span, Object: l.expression(n.Field("object")), Key: l.expression(n.Field("index"))}
 	case "call_expression":

@@ -34,15 +34,18 @@ func jsStoredName(target *syntax.Node) string {
 
 func (l *jsLowerer) function(n *syntax.Node) *ir.Function {
 	f := &ir.Function{Span: n.Span, Name: jsKeyName(n.Field("name")), Private: true, Getter: n.Child("get") != nil}
-	if n.Kind != "arrow_function" && n.Child("static") == nil {
+	if n.Kind != "arrow_function" {
 		f.Receiver = "this"
+		outer := l.readsArguments
+		l.readsArguments = false
+		defer func() { l.readsArguments = outer }()
 	}
 	l.depth++
 	defer func() { l.depth-- }()
 	if only := n.Field("parameter"); only != nil {
 		f.Params = []ir.Param{{Span: only.Span, Target: l.target(only)}}
 	}
-	var properties []ir.Node
+	var prologue []ir.Node
 	for _, p := range n.Field("parameters").Parts() {
 		pattern := p.Field("pattern")
 		if pattern == nil || pattern.Kind == "this" {
@@ -50,20 +53,42 @@ func (l *jsLowerer) function(n *syntax.Node) *ir.Function {
 		}
 		f.Params = append(f.Params, ir.Param{Span: p.Span, Target: l.target(pattern), Default: l.expression(p.Field("value")),
 			Type: jsType(p.Field("type")), Decorators: l.decorators(p), Rest: pattern.Kind == "rest_pattern"})
+		// A default is worked out at each call, when it can see earlier parameters and later variables.
+		param := &f.Params[len(f.Params)-1]
+		if _, fixed := param.Default.(*ir.Const); !fixed && param.Default != nil && pattern.Kind == "identifier" {
+			prologue, param.Default = append(prologue, jsUpdate(p.Span, param.Target, "??", param.Default)), nil
+		}
 		// constructor(private db: Pool) also stores db in the object.
 		if p.Child("accessibility_modifier") != nil || p.Child("readonly") != nil {
 			field := &ir.Attr{Span: p.Span, Object: &ir.Name{Span: p.Span, ID: "this"}, Name: pattern.Text}
-			properties = append(properties, &ir.Assign{Span: p.Span, Target: field, Value: l.target(pattern)})
+			prologue = append(prologue, &ir.Assign{Span: p.Span, Target: field, Value: l.target(pattern)})
 		}
 	}
 	if body := n.Field("body"); body.Kind == "statement_block" {
-		block := l.body(body.Span, body.Parts())
-		block.Body = append(properties, block.Body...)
-		f.Body = block
+		f.Body = l.body(body.Span, body.Parts())
 	} else {
 		f.Body = &ir.Return{Span: body.Span, Value: l.expression(body)}
 	}
+	if len(prologue) > 0 {
+		f.Body = &ir.Block{Span: n.Span, Body: append(prologue, f.Body)}
+	}
+	if l.readsArguments && f.Receiver != "" {
+		jsBindArguments(f)
+	}
 	return f
+}
+
+// jsBindArguments declares "arguments" as a list of the parameters and of whatever else is passed.
+func jsBindArguments(f *ir.Function) {
+	name := &ir.Name{Span: f.Span, ID: "arguments"}
+	if !slices.ContainsFunc(f.Params, func(p ir.Param) bool { return p.Rest }) {
+		f.Params = append(f.Params, ir.Param{Span: f.Span, Target: name, Rest: true})
+	}
+	all := &ir.List{Span: f.Span}
+	for _, p := range f.Params {
+		all.Items = append(all.Items, ir.Item{Value: p.Target, Spread: p.Rest})
+	}
+	f.Body = &ir.Block{Span: f.Span, Body: []ir.Node{&ir.Assign{Span: f.Span, Target: name, Value: all, Declare: true}, f.Body}}
 }
 
 // jsType lowers an annotation that names one type, apart from null and undefined.
@@ -122,9 +147,7 @@ func (l *jsLowerer) class(n *syntax.Node) ir.Node {
 			if f, ok := value.(*ir.Function); ok {
 				f.Name, f.Decorators = name, append(decorators, l.decorators(member)...)
 				f.Private = strings.IndexAny(name, "_#") == 0 || jsText(member.Child("accessibility_modifier")) == "private"
-				if member.Child("static") == nil {
-					f.Receiver = "this" // An arrow function in a field has the object too.
-				}
+				f.Receiver = "this" // An arrow function in a field has the object too.
 				if member.Child("set") != nil {
 					name = "set " + name // It must not replace the getter.
 				}

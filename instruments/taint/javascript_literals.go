@@ -2,6 +2,7 @@ package taint
 
 import (
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -37,7 +38,21 @@ func jsFragment(n *syntax.Node) string {
 	if n.Kind != "escape_sequence" {
 		return n.Text
 	}
-	base, digits := 8, n.Text[1:]
+	return jsUnescape(n.Text)
+}
+
+var jsLetterEscape = regexp.MustCompile(`\\u([[:xdigit:]]{4}|\{[[:xdigit:]]+\})`)
+
+// jsIdentifier spells a name out, so that an escape in it cannot hide a call.
+func jsIdentifier(n *syntax.Node) string {
+	if !strings.Contains(n.Text, `\`) {
+		return n.Text
+	}
+	return jsLetterEscape.ReplaceAllStringFunc(n.Text, jsUnescape)
+}
+
+func jsUnescape(escape string) string {
+	base, digits := 8, escape[1:]
 	switch digits[0] {
 	case '\r', '\n':
 		return ""
@@ -49,7 +64,7 @@ func jsFragment(n *syntax.Node) string {
 	if code, err := strconv.ParseInt(digits, base, 32); err == nil {
 		return string(rune(code))
 	}
-	return n.Text[1:]
+	return escape[1:]
 }
 
 func (l *jsLowerer) template(n *syntax.Node) ir.Node {
@@ -76,10 +91,13 @@ func (l *jsLowerer) templateParts(n *syntax.Node) []ir.Node {
 }
 
 func jsKeyName(n *syntax.Node) string {
-	if n != nil && n.Kind == "string" {
+	switch {
+	case n == nil:
+		return ""
+	case n.Kind == "string":
 		return jsString(n)
 	}
-	return jsText(n)
+	return jsIdentifier(n)
 }
 
 func (l *jsLowerer) key(n *syntax.Node) ir.Node {
