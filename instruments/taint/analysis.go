@@ -196,6 +196,8 @@ type scope struct {
 	stars []*value
 	// isClass marks a class body, which its methods do not see.
 	isClass bool
+	// isBlock marks a block, which has only the variables that it declares for itself.
+	isBlock bool
 }
 
 func newScope(parent *scope) *scope { return &scope{parent: parent, slots: map[string]int{}} }
@@ -214,12 +216,12 @@ func (a *analysis) variable(s *scope, name string) *value {
 // bind stores a variable: in the current scope if it is declared, and else where it is found, or at the top.
 func (a *analysis) bind(name string, v *value, declare bool) {
 	s := a.frame.scope
-	for !declare && s.slots[name] == 0 && s.parent != nil {
+	for (!declare || s.isBlock) && s.slots[name] == 0 && s.parent != nil {
 		s = s.parent
 	}
 	if s.slots[name] == 0 {
 		s.slots[name] = a.fresh().id
-		a.shared = a.shared || s != a.frame.scope
+		a.shared = a.shared || !declare
 	}
 	a.state.vars = a.state.vars.with(s.slots[name], v)
 	a.shared = a.shared || s.slots[name] <= a.floor

@@ -41,6 +41,13 @@ func (a *analysis) builtin(name string, s *site) *value {
 		v := a.result(s, s.arguments()...)
 		v.fixed = a.isFixed(first, 0)
 		return v
+	case "os.path.join", "posixpath.join", "pathlib.Path", "pathlib.PurePath", "path.join", "path.resolve", "path.posix.join",
+		"os.path.abspath", "os.path.realpath", "os.path.normpath", "os.path.expanduser", "os.fspath", "path.normalize":
+		if s.more == nil && len(s.args) > 0 {
+			return a.joinPath(a.result(s, s.args...), s.args...)
+		}
+	case "random.shuffle":
+		a.change(first, a.shuffle)
 	case "getattr":
 		if len(s.args) > 1 {
 			if attribute, ok := constantOf[string](s.args[1]); ok && plainKey(attribute) {
@@ -55,10 +62,8 @@ func (a *analysis) builtin(name string, s *site) *value {
 		if module, ok := constantOf[string](first); ok {
 			return a.imported(module)
 		}
-	case "Object.freeze", "Promise.resolve", "util.promisify", "copy.copy", "copy.deepcopy", "contextlib.closing":
-		if name != "copy.copy" && name != "copy.deepcopy" || len(first.refs) == 0 {
-			return first
-		}
+	case "Object.freeze", "Promise.resolve", "util.promisify", "contextlib.closing":
+		return first
 	case "Object.assign":
 		a.change(first, func(o *object) {
 			for _, from := range s.args[1:] {
@@ -139,7 +144,7 @@ func (a *analysis) normalForm(s *site, v *value) *value {
 func (a *analysis) substitute(s *site, text *value, r *regex, old string, with *value) *value {
 	v := a.replaced(text, r, old, with)
 	if len(with.funcs) > 0 {
-		// A function may give the match back, unless it only looks it up or codes it.
+		// A function may give the match back, unless it only looks it up.
 		v.marks = addMarks(v.marks, a.derive(a.each(with, s.Span, a.derive(text))).marks)
 	}
 	v.names, v.fixed = a.result(s).names, text.fixed && with.fixed
@@ -148,7 +153,7 @@ func (a *analysis) substitute(s *site, text *value, r *regex, old string, with *
 
 var (
 	// transforms are the methods that give a form of their receiver, where others give a separate part.
-	transforms = wordsOf(`resolve absolute expanduser normalize joinpath relative_to as_posix lstrip rstrip replace format`)
+	transforms = wordsOf(`normalize relative_to lstrip rstrip replace format`)
 	// fills are the methods that store their arguments in an object of any kind.
 	fills = wordsOf(`write writelines writerow writerows append appendleft appendChild add extend insert put put_nowait
 		push unshift update setdefault set feed`)
@@ -179,6 +184,10 @@ func (a *analysis) textMethod(method string, s *site) *value {
 		}
 	case "format":
 		return a.format(text, braceField, s)
+	case "joinpath", "resolve", "absolute", "expanduser", "as_posix":
+		if parts := append([]*value{text}, s.args...); a.dialect == python && s.more == nil && (first == nil || method == "joinpath") {
+			return a.joinPath(a.result(s, parts...), parts...)
+		}
 	}
 	if first == nil || text.alias && text.regex == nil && method != "includes" && method != "has" {
 		return nil
@@ -229,7 +238,7 @@ func (a *analysis) textMethod(method string, s *site) *value {
 		}
 	case "replace", "replaceAll":
 		if len(s.args) == 2 && len(s.keywords) == 0 {
-			old, _ := constantOf[string](first)
+			old := letters(first)
 			if a.dialect == javascript && method == "replace" {
 				old = ""
 			}
@@ -251,7 +260,9 @@ func (a *analysis) callbackMethod(method string, s *site) *value {
 	}
 	switch method {
 	case "bind":
-		return self
+		if len(self.funcs) > 0 {
+			return a.bound(self, callback, s.Span, true)
+		}
 	case "call":
 		if len(self.funcs) > 0 {
 			return a.invoke(a.bound(self, callback, s.Span, true), &site{Span: s.Span, names: s.names, args: s.args[1:], more: s.more}, "")
@@ -265,7 +276,7 @@ func (a *analysis) callbackMethod(method string, s *site) *value {
 		caught.alias = true
 		return a.either(self, a.each(callback, s.Span, caught))
 	case "map", "forEach", "filter", "find", "some", "every":
-		if len(callback.funcs) == 0 && !callback.alias || self.alias {
+		if len(callback.funcs) == 0 && (!callback.alias || self.alias) {
 			return nil
 		}
 		item := a.element(self)

@@ -2,6 +2,7 @@ package taint
 
 import (
 	"slices"
+	"strings"
 
 	"harness/instruments/rule"
 	"harness/instruments/taint/ir"
@@ -61,7 +62,7 @@ func (a *analysis) prepare(n *ir.Call) (*value, *site) {
 			a.extend(list, v)
 			s.args, s.more = list.items, list.rest
 		case key != "":
-			s.keywords = append(s.keywords, field{key, v})
+			s.keywords = append(s.keywords, field{key, a.tagged(v, a.wordTags(key))})
 		case s.more != nil:
 			s.more = a.either(s.more, v)
 		default:
@@ -83,6 +84,14 @@ func (a *analysis) invoke(callee *value, s *site, method string) *value {
 	case len(callee.funcs) == 0:
 		return a.external(callee, s, method)
 	}
+	if c := callee.funcs[0]; a.dialect == javascript && c.Receiver != "" && c.self == nil && capitalised(c.Name) {
+		// A function with a capital may be a constructor.
+		self := a.allocate(&object{kind: instanceKind})
+		if result := a.invoke(a.bound(callee, self, s.Span, true), s, method); !result.exact || result.may(true) {
+			return result
+		}
+		return self
+	}
 	start := a.state
 	var end state
 	for _, c := range callee.funcs {
@@ -100,6 +109,8 @@ func (a *analysis) invoke(callee *value, s *site, method string) *value {
 	}
 	return a.arrive(end)
 }
+
+func capitalised(name string) bool { return name != "" && name[0] >= 'A' && name[0] <= 'Z' }
 
 func (a *analysis) construct(of *value, s *site) *value {
 	self := a.instance(of)
@@ -138,7 +149,7 @@ func (a *analysis) external(callee *value, s *site, method string) *value {
 		result = a.method(method, s)
 	}
 	if result == nil {
-		result = a.opaque(callee, s, method)
+		result = a.opaque(callee, s, method, e)
 	}
 	return a.affect(result, s, e)
 }
@@ -150,7 +161,7 @@ func (a *analysis) result(s *site, parts ...*value) *value {
 	return v
 }
 
-func (a *analysis) opaque(callee *value, s *site, method string) *value {
+func (a *analysis) opaque(callee *value, s *site, method string, e effect) *value {
 	inputs := s.arguments()
 	parts := inputs
 	switch {
@@ -172,9 +183,25 @@ func (a *analysis) opaque(callee *value, s *site, method string) *value {
 		}
 		v.fixed = s.receiver.fixed && !slices.ContainsFunc(inputs, func(arg *value) bool { return !arg.fixed })
 	}
+	for _, c := range callee.wraps {
+		v.marks = addMarks(v.marks, a.derive(a.handOver(c, s, v)).marks)
+	}
 	for _, arg := range inputs {
+		handlers := arg.wraps
+		if list := a.sole(arg, listKind); list != nil {
+			for _, item := range list.items {
+				handlers = slices.Concat(handlers, item.funcs, item.wraps)
+			}
+		}
+		for _, c := range handlers {
+			a.passTo(c, s)
+		}
 		for _, c := range arg.funcs {
-			v.marks = addMarks(v.marks, a.derive(a.handOver(c, s, v)).marks)
+			v.marks = addMarks(v.marks, a.derive(a.handOver(c, s, a.affect(v, s, effect{sources: e.sources, sanitized: e.sanitized}))).marks)
+		}
+		v.wraps = union(union(v.wraps, arg.funcs, maxChoices), arg.wraps, maxChoices)
+		if lower := strings.ToLower(rule.LastName(s.names[0])); arg.fixed && (strings.Contains(lower, "random") || strings.HasSuffix(lower, "into")) {
+			a.change(arg, func(o *object) { o.rest = a.either(o.rest, a.fresh()) })
 		}
 		if dict := a.sole(arg, dictKind); dict != nil && !dict.open && a.floor < arg.refs[0] {
 			a.change(arg, func(o *object) { o.open = true })
@@ -186,8 +213,8 @@ func (a *analysis) opaque(callee *value, s *site, method string) *value {
 	return v
 }
 
-// handOver runs a function that is given to unseen code, which may call it with anything that it was given.
-func (a *analysis) handOver(c *closure, s *site, input *value) *value {
+// passTo notes the calls that are given a function, where a pattern may ask.
+func (a *analysis) passTo(c *closure, s *site) {
 	a.use(c)
 	f := a.about(c.Function)
 	for _, name := range s.names {
@@ -198,13 +225,18 @@ func (a *analysis) handOver(c *closure, s *site, input *value) *value {
 			f.passedTo, a.stale = append(f.passedTo, name), a.stale || f.askedPassing
 		}
 	}
-	if a.frame.closure == nil && len(input.marks) == 0 {
+}
+
+// handOver runs a function that is given to unseen code, which may call it with anything that it was given.
+func (a *analysis) handOver(c *closure, s *site, given *value) *value {
+	a.passTo(c, s)
+	if a.frame.closure == nil && len(given.marks) == 0 {
 		// It runs later, when the rest of the file is defined.
 		return a.nothing
 	}
 	call := &site{Span: s.Span}
 	for range c.Params {
-		arg := a.derive(input)
+		arg := a.derive(given)
 		arg.wholes = nil
 		call.args = append(call.args, arg)
 	}

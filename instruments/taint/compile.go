@@ -53,7 +53,7 @@ type entry struct {
 }
 
 type condition struct {
-	is, text         *regexp.Regexp
+	is, text, before *regexp.Regexp
 	from, named      bits
 	nearby, anywhere []*pattern
 	// reassuring is set if holding means no finding, so that every alternative of a text must fit.
@@ -183,7 +183,11 @@ func (r *ruleset) condition(c *rule.Condition, owner *pattern, reassuring bool) 
 	}
 	compiled := &condition{reassuring: reassuring}
 	r.conditions[c] = compiled
-	var errs [7]error
+	var errs [9]error
+	if len(c.Type) > 0 {
+		errs[7] = errors.New("a condition on a type is for Go alone")
+	}
+	compiled.before, errs[8] = r.expression(c.Before)
 	if c.Is != "" {
 		compiled.is, errs[0] = r.expression(`^(?s:` + c.Is + `)$`)
 	}

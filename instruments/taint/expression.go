@@ -146,6 +146,10 @@ func (a *analysis) lookup(v *value, name string, at ir.Span) *value {
 		found, whole = a.stored(v, name, true)
 	}
 	if whole {
+		if v.class != nil && v.class.self != nil && v.class.self.id == v.id && found.scalar {
+			// Code outside the source may have set the object's flags.
+			found = a.vague(found)
+		}
 		return a.bound(found, v, at, a.dialect == javascript)
 	}
 	if v.module != nil {
@@ -158,7 +162,10 @@ func (a *analysis) lookup(v *value, name string, at ir.Span) *value {
 			if len(own.funcs) > 0 || own.class != nil || own.scalar && !own.exact {
 				return a.bound(own, v, at, true)
 			}
-			if found = a.either(own, found); len(v.marks) == 0 && !v.instance {
+			if found = a.either(own, found); len(v.marks) == 0 {
+				if v.instance && found.scalar {
+					return a.vague(found)
+				}
 				return found
 			}
 		}
@@ -203,7 +210,7 @@ func (a *analysis) index(v, key *value, at ir.Span) *value {
 // plainKey picks the keys that may appear in a name, and so in a finding.
 func plainKey(key string) bool {
 	return key != "" && len(key) <= 32 && !strings.ContainsFunc(key, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && r != '_' && r != '-'
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && r != '_' && r != '$' && r != '-'
 	})
 }
 
@@ -231,7 +238,11 @@ func (a *analysis) dict(n *ir.Dict) *value {
 		}
 		key := a.eval(item.Key)
 		name, _ := constantOf[string](key)
-		a.store(o, key, a.towards(name, item.Value))
+		v := a.tagged(a.towards(name, item.Value), a.wordTags(name))
+		if a.dialect == javascript && plainKey(name) && item.Value != nil {
+			v = a.written([]string{"?." + name}, item.Value.Place(), nil, key, v)
+		}
+		a.store(o, key, v)
 	}
 	return a.allocate(o, a.dialect.dict)
 }
@@ -342,7 +353,7 @@ func (a *analysis) combine(n *ir.Binary, x, y *value) *value {
 	case n.Op == "+":
 		return a.concat(x, y)
 	case n.Op == "%":
-		s := &site{args: []*value{y}}
+		s := &site{Span: n.Span, args: []*value{y}}
 		if list := a.sole(y, listKind); list != nil && list.sized && slices.Contains(y.names, "tuple()") {
 			s.args = list.items
 		} else if dict := a.sole(y, dictKind); dict != nil && dict.rest == nil {
@@ -356,20 +367,23 @@ func (a *analysis) combine(n *ir.Binary, x, y *value) *value {
 	}
 	v := a.derive(x, y)
 	v.fixed = a.isFixed(x, 0) && a.isFixed(y, 0)
-	if n.Op == "/" || n.Op == "|" {
-		// A path stays a path, and a union of flags or types is each of them.
+	switch n.Op {
+	case "|":
+		// A union of flags or types is each of them.
 		v.names = union(x.names, y.names, maxChoices)
-	}
-	if n.Op == "/" && len(x.names) > 0 {
-		v.names = x.names
+	case "/":
+		if v.names = x.names; !y.scalar {
+			v.names = union(v.names, []string{"pathlib.Path()"}, maxChoices)
+			return a.joinPath(v, x, y)
+		}
 	}
 	return v
 }
 
-// written offers a write to the Assign patterns.
-func (a *analysis) written(names []string, at ir.Span, receiver, key, v *value) {
+// written offers a write to the Assign patterns, and gives what is stored.
+func (a *analysis) written(names []string, at ir.Span, receiver, key, v *value) *value {
 	s := site{Span: at, names: names, receiver: receiver, subject: v, keywords: []field{{"value", v}, {"key", key}}}
-	a.visit(onAssign, &s)
+	return a.affect(v, &s, effect{sanitized: a.visit(onAssign, &s).sanitized})
 }
 
 func (a *analysis) assign(target ir.Node, v *value, declare bool, at ir.Span) {

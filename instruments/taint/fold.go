@@ -148,10 +148,14 @@ func (a *analysis) concat(parts ...*value) *value {
 	shapes, exact, fixed := []string{""}, true, true
 	for _, part := range parts {
 		var longer []string
+		ends := part.shapes()
+		if len(part.refs) > 0 && len(part.texts) == 0 && !a.flows(part).empty() {
+			ends = []string{input}
+		}
 		for _, start := range shapes {
-			for _, end := range part.shapes() {
-				if strings.HasSuffix(start, hole) {
-					end = strings.TrimPrefix(end, hole)
+			for _, end := range ends {
+				if (end == hole || end == input) && strings.HasSuffix(start, end) {
+					end = ""
 				}
 				longer = append(longer, start+end)
 			}
@@ -171,6 +175,17 @@ func (a *analysis) concat(parts ...*value) *value {
 		v.exact = exact
 	}
 	return v
+}
+
+// joinPath gives a path the text of its parts, with slashes between.
+func (a *analysis) joinPath(path *value, parts ...*value) *value {
+	var separated []*value
+	for _, part := range parts {
+		separated = append(separated, a.literal("/"), part)
+	}
+	joined := a.concat(separated[1:]...)
+	path.texts, path.fixed = joined.texts, joined.fixed
+	return path
 }
 
 var (
@@ -206,6 +221,8 @@ func (a *analysis) format(template *value, fields *regexp.Regexp, s *site) *valu
 			return nil
 		case spec != "" && strings.ContainsAny(spec[len(spec)-1:], "difx") && (whole[0] == '%' || spec[0] == ':'):
 			part = a.number()
+		case spec == "r" || spec == "!r":
+			part = a.external(a.nothing, &site{Span: s.Span, names: []string{"repr"}, args: []*value{part}}, "")
 		case spec != "" && spec != "s":
 			part = a.derive(part)
 		}

@@ -3,6 +3,7 @@ package taint
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"harness/instruments/rule"
 	"harness/instruments/taint/ir"
@@ -89,7 +90,38 @@ func (a *analysis) contains(at ir.Span, x, container *value) *value {
 		held = a.keys(dict)
 	}
 	result.yes = a.vouch(x, everything.minus(a.flows(held)), false)
+	result.no = a.lacking(container, letters(x))
 	return a.operator("in", at, result, x, container)
+}
+
+// letters gives the single characters that a value is, or takes in turn.
+func letters(v *value) (found string) {
+	if _, known := v.constant(); known || v.sweeps {
+		for _, c := range v.consts {
+			if text, ok := c.(string); ok && utf8.RuneCountInString(text) == 1 {
+				found += text
+			}
+		}
+	}
+	return found
+}
+
+// lacking gives the facts that follow if a text has none of some characters. Each absence is kept under an identity
+// of its own, so that several checks add up.
+func (a *analysis) lacking(text *value, absent string) (facts []fact) {
+	if absent == "" || len(text.marks) == 0 {
+		return nil
+	}
+	absence := func(c rune) int { return a.identity(text.id, "-"+string(c)) }
+	facts = a.vouch(text, a.rules.harmless(func(dangerous string) bool {
+		return !strings.ContainsFunc(dangerous, func(c rune) bool {
+			return !strings.ContainsRune(absent+text.without, c) && a.state.safeFor(absence(c)).empty()
+		})
+	}), false)
+	for _, c := range absent {
+		facts = append(facts, fact{absence(c), everything})
+	}
+	return facts
 }
 
 // compare reads an ordering of a search's position as its success or failure.
@@ -196,16 +228,13 @@ func (a *analysis) matched(result *value, r *regex, text *value, start, end bool
 	return result
 }
 
-// replaced gives a text in which every match of r, or else every old, has become with.
+// replaced gives a text in which every match of r, and each of the characters in old, has become with.
 func (a *analysis) replaced(text *value, r *regex, old string, with *value) *value {
 	result := a.derive(text)
 	result.wholes = nil
 	replacement, known := constantOf[string](with)
 	if known || len(with.funcs) > 0 {
-		gone := text.without
-		if len([]rune(old)) == 1 {
-			gone += old
-		}
+		gone := text.without + old
 		copies := r != nil && (strings.Contains(replacement, "$&") || strings.Contains(replacement, "$1") ||
 			strings.Contains(replacement, `\1`) || strings.Contains(replacement, `\g`))
 		for _, dangerous := range a.rules.dangerous {

@@ -310,14 +310,30 @@ func (a *analysis) element(v *value) *value {
 			found = a.either(a.member(v, "[]", ""), found)
 		}
 	}
-	if text, ok := constantOf[string](v); ok {
-		for _, letter := range text[:min(len(text), maxMembers)] {
-			found.consts = append(found.consts, string(letter))
-		}
-	}
 	found = a.state.refine(found).clone()
+	if all := a.constants(v); len(all) > 0 {
+		found.consts, found.sweeps = all, true
+	}
 	found.marks, found.id, found.scalar = passed(found.marks, found.id), a.fresh().id, found.scalar || v.scalar
 	return found
+}
+
+// constants lists the letters of a constant text, or the items of a list that holds only constants.
+func (a *analysis) constants(v *value) (all []any) {
+	if text, ok := constantOf[string](v); ok && len(text) <= maxMembers {
+		for _, letter := range text {
+			all = append(all, string(letter))
+		}
+	} else if list := a.sole(v, listKind); list != nil && list.sized {
+		for _, item := range list.items {
+			c, known := item.constant()
+			if !known {
+				return nil
+			}
+			all = append(all, c)
+		}
+	}
+	return all
 }
 
 func (a *analysis) keys(dict *object) *value {

@@ -186,9 +186,12 @@ func (p *pythonScope) text(n *syntax.Node) ir.Node {
 			text.Parts = append(text.Parts, &ir.Const{Span: n.Span, Value: content})
 		case "interpolation":
 			value := p.lower(part.Field("expression"))
-			if format := part.Field("format_specifier"); format != nil || part.Field("type_conversion") != nil {
+			if conversion := part.Field("type_conversion"); conversion != nil && conversion.Text != "!s" {
+				value = &ir.Call{Span: part.Span, Callee: &ir.Name{Span: conversion.Span, ID: "repr"}, Args: []ir.Item{{Value: value}}}
+			}
+			if format := part.Field("format_specifier"); format != nil {
 				value = &ir.Opaque{Span: part.Span, Parts: append(p.all(format.Parts()), value)}
-				if format != nil && strings.ContainsAny(format.Text[len(format.Text)-1:], "dfx") {
+				if strings.ContainsAny(format.Text[len(format.Text)-1:], "dfx") {
 					value = &ir.Unary{Span: part.Span, Operand: value}
 				}
 			}

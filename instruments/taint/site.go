@@ -1,6 +1,7 @@
 package taint
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -93,11 +94,12 @@ func (a *analysis) operands(s *site, spelling string) (found []*value, certain b
 func (a *analysis) inside(v *value, key string, onwards bool) (found []*value, certain bool) {
 	i, err := strconv.Atoi(key)
 	certain = true
-	foreign := len(v.marks) > 0 && len(v.texts) == 0
+	built := len(v.texts) > 0 && !slices.Contains(v.texts, input)
+	foreign := len(v.marks) > 0 && !built
 	for _, ref := range v.refs {
 		o := a.state.heap.get(ref)
 		if o == nil || o.kind == foreignKind {
-			foreign = foreign || len(v.texts) == 0 && len(v.funcs) == 0
+			foreign = foreign || !built && len(v.funcs) == 0
 		}
 		switch {
 		case o == nil:
@@ -158,7 +160,7 @@ func (a *analysis) test(p *pattern, s *site, c *rule.Condition, arg string) bool
 	if c.Present != nil && (*c.Present != (len(found) > 0) || !certain) {
 		return false
 	}
-	if c.Is == "" && c.Below == nil && c.Bits == nil && c.Constant == nil && c.Text == "" && len(c.From) == 0 &&
+	if c.Is == "" && c.Below == nil && c.Bits == nil && c.Constant == nil && c.Text == "" && c.Before == "" && len(c.From) == 0 &&
 		c.Tainted == nil && c.Named == "" {
 		return true
 	}
@@ -181,18 +183,55 @@ func (a *analysis) passes(p *pattern, c *rule.Condition, compiled *condition, v 
 		c.Tainted != nil && *c.Tainted != a.flows(v).meets(p.flows):
 		return false
 	}
-	if c.Text != "" {
-		misses := func(shape string) bool { return !compiled.text.MatchString(shape) }
-		if shapes := v.shapes(); !slices.ContainsFunc(shapes, compiled.text.MatchString) ||
-			compiled.reassuring && slices.ContainsFunc(shapes, misses) {
-			return false
-		}
+	if c.Text != "" && !compiled.reads(texts(v, p.role == sink), compiled.text) ||
+		c.Before != "" && !compiled.reads(textsBeforeInput(v), compiled.before) {
+		return false
 	}
 	if wanted := compiled.from.or(compiled.named); !wanted.empty() {
 		_, tags := a.deep(&a.state, v)
 		return wanted.minus(tags).empty()
 	}
 	return true
+}
+
+func (c *condition) reads(texts []string, expression *regexp.Regexp) bool {
+	misses := func(text string) bool { return !expression.MatchString(text) }
+	return slices.ContainsFunc(texts, expression.MatchString) && (!c.reassuring || !slices.ContainsFunc(texts, misses))
+}
+
+// plain writes a shape as conditions see it, with one hole for each run of unknown parts.
+func plain(shape string) string {
+	shape = strings.ReplaceAll(shape, input, hole)
+	for strings.Contains(shape, hole+hole) {
+		shape = strings.ReplaceAll(shape, hole+hole, hole)
+	}
+	return shape
+}
+
+// texts gives the shapes of a value. At a sink, only those that hold input matter.
+func texts(v *value, atSink bool) []string {
+	var all, tainted []string
+	for _, shape := range v.shapes() {
+		if all = append(all, plain(shape)); strings.Contains(shape, input) {
+			tainted = append(tainted, plain(shape))
+		}
+	}
+	if atSink && len(tainted) > 0 {
+		return tainted
+	}
+	return all
+}
+
+func textsBeforeInput(v *value) []string {
+	var before []string
+	for _, shape := range v.shapes() {
+		for i := range len(shape) {
+			if shape[i] == input[0] && len(before) < maxFacts {
+				before = append(before, plain(shape[:i]))
+			}
+		}
+	}
+	return before
 }
 
 // topLevel stands for the code outside any function.
@@ -243,9 +282,9 @@ func (a *analysis) apply(p *pattern, s *site, name string, e *effect) {
 			return
 		}
 		for _, buffer := range a.chosen(p, s) {
-			input := a.fresh()
-			input.marks = a.origin(p.flows, s.Line, name, false)
-			a.change(buffer, func(o *object) { o.rest = a.either(o.rest, input) })
+			filling := a.fresh()
+			filling.marks = a.origin(p.flows, s.Line, name, false)
+			a.change(buffer, func(o *object) { o.rest = a.either(o.rest, filling) })
 		}
 	case sanitizer:
 		e.sanitized = e.sanitized.or(p.flows)
@@ -302,7 +341,7 @@ func (a *analysis) affect(v *value, s *site, e effect) *value {
 	v = v.clone()
 	if added := e.sources.minus(flowsOf(v.marks)); !added.empty() {
 		v.marks, v.raw = addMarks(v.marks, a.origin(added, s.Line, s.names[0], false)), true
-		v.exact, v.fixed, v.wholes = false, false, nil
+		v.exact, v.fixed, v.alias, v.always, v.wholes, v.texts = false, false, false, 0, nil, nil
 	}
 	v.marks, v.tags = lessMarks(v.marks, e.sanitized), v.tags.or(e.tags)
 	v.yes, v.no = union(v.yes, e.yes, maxFacts), union(v.no, e.no, maxFacts)

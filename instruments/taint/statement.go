@@ -19,6 +19,7 @@ type frame struct {
 	// destination has the word tags of what the caller stores the result in.
 	destination bits
 	exits       []*exit
+	blocks      map[*ir.Block]*scope
 	// class is the class whose body is running.
 	class *class
 }
@@ -82,21 +83,28 @@ func (a *analysis) statement(n ir.Node) *value {
 }
 
 func (a *analysis) block(n *ir.Block) *value {
-	// A name that hides one of the same function gets a scope of its own. Others are harmless to leave behind.
-	s := a.frame.scope
-	hidden := map[string]int{}
-	for _, name := range n.Scoped {
-		if slot := s.slots[name]; slot != 0 && a.state.vars.get(slot) != nil {
-			hidden[name], s.slots[name] = slot, a.fresh().id
+	f := a.frame
+	outer := f.scope
+	if len(n.Scoped) > 0 {
+		// Each round of a loop uses the same variables, so that it can settle.
+		if f.blocks[n] == nil {
+			s := newScope(outer)
+			s.isBlock = true
+			for _, name := range n.Scoped {
+				s.slots[name] = a.fresh().id
+			}
+			if f.blocks == nil {
+				f.blocks = map[*ir.Block]*scope{}
+			}
+			f.blocks[n] = s
 		}
+		f.scope = f.blocks[n]
 	}
 	v := a.nothing
 	for _, statement := range n.Body {
 		v = a.eval(statement)
 	}
-	for name, slot := range hidden {
-		s.slots[name] = slot
-	}
+	f.scope = outer
 	return v
 }
 
@@ -114,14 +122,19 @@ func (a *analysis) loop(n *ir.Loop) {
 		return
 	}
 	e, done := a.enter(n.Label, true)
-	var finished state
+	var finished, end state
+	// certain is set if the body runs at least once.
+	certain := false
 	// checked holds the flows for which every round vouched for its item, and so the loop for the collection.
 	checked := everything
 	for round, grew := 0, true; grew; round++ {
 		head, floor := a.state, a.ids
 		var item *value
+		yielded := a.frame.yielded
+		a.frame.yielded = nil
 		if over != nil {
 			item = a.element(over)
+			certain = item.sweeps
 			a.assign(n.Target, item, true, n.Span)
 		} else if n.Test != nil {
 			test := a.eval(n.Test)
@@ -139,17 +152,20 @@ func (a *analysis) loop(n *ir.Loop) {
 			}
 			a.frame.yielded = a.lift(a.frame.yielded, item, over)
 		}
-		if round == 0 {
+		if a.frame.yielded = a.join(yielded, a.frame.yielded, nil, nil); round == 0 {
 			floor = a.ids
 		}
-		end := a.state
+		end = a.state
 		m := merger{analysis: a, x: &head, y: &end, widen: true, floor: floor}
 		a.state = m.run()
 		grew = m.grew
 	}
 	done()
 	if over != nil {
-		if finished = a.state; !checked.empty() && !skips(n.Body) {
+		if finished = a.state; certain {
+			finished = end
+		}
+		if !checked.empty() && !skips(n.Body) {
 			finished.learn(a.vouch(over, checked, true))
 		}
 	}

@@ -17,8 +17,11 @@ const (
 	maxFlow    = 12
 )
 
-// hole stands for an unknown part of a text.
-const hole = "\x00"
+// In the shape of a text, hole stands for an unknown part, and input for one that is tainted.
+const (
+	hole  = "\x00"
+	input = "\x01"
+)
 
 // value is what an expression may be. It is never changed once it is shared.
 type value struct {
@@ -34,6 +37,8 @@ type value struct {
 	// refs are the keys of its contents in the heap.
 	refs  []int
 	funcs []*closure
+	// wraps are the functions that were given to the unseen code that made it.
+	wraps []*closure
 	// class is the class that it is, or with instance, that it belongs to.
 	class  *class
 	module *module
@@ -61,6 +66,8 @@ type value struct {
 	normal bool
 	// position marks the result of a search, where -1 counts as false.
 	position bool
+	// sweeps marks the item of a loop over constants, which takes each of consts in turn.
+	sweeps bool
 	// collects marks a promise's resolve function, which stores its argument in refs.
 	collects bool
 }
@@ -213,10 +220,12 @@ func (v *value) facts(truth bool) []fact {
 
 // shapes gives the texts that the value may print as.
 func (v *value) shapes() []string {
-	if len(v.texts) > 0 {
+	switch {
+	case len(v.texts) > 0:
 		return v.texts
-	}
-	if !v.exact {
+	case len(v.marks) > 0:
+		return []string{input}
+	case !v.exact:
 		return []string{hole}
 	}
 	shapes := make([]string, len(v.consts))
@@ -237,18 +246,26 @@ func fewShapes(shapes []string) []string {
 			}
 			prefix = prefix[:n]
 		}
-		shapes = []string{strings.TrimSuffix(prefix, hole) + hole}
+		shapes = []string{prefix + gap(strings.Join(shapes, ""))}
 	}
 	var few []string
 	for _, shape := range shapes {
 		if len(shape) > maxText {
-			shape = shape[:maxText/2] + hole + shape[len(shape)-maxText/4:]
+			shape = shape[:maxText/2] + gap(shape) + shape[len(shape)-maxText/4:]
 		}
 		if !slices.Contains(few, shape) {
 			few = append(few, shape)
 		}
 	}
 	return few
+}
+
+// gap stands for a part of a shape that is left out.
+func gap(part string) string {
+	if strings.Contains(part, input) {
+		return input
+	}
+	return hole
 }
 
 func (a *analysis) fresh() *value {
