@@ -41,6 +41,9 @@ func project(ctx context.Context, tools *panel.Panel, root string, out io.Writer
 	}
 	files, findings, unmeasured := len(unread), 0, len(unread)
 	for _, source := range sources {
+		if err := ready(ctx, tools, source.Language); err != nil {
+			return err
+		}
 		report := tools.JudgeSource(ctx, source)
 		if err := ctx.Err(); err != nil {
 			return err

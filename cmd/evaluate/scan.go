@@ -43,6 +43,14 @@ type column struct {
 	readings []reading
 }
 
+// ready refuses to go on without an instrument, whose absence would read as a poor figure.
+func ready(ctx context.Context, tools *panel.Panel, language verdict.Language) error {
+	if gaps := verdict.Gaps(tools.Ready(ctx, language)); gaps != "" {
+		return fmt.Errorf("%s cannot be measured: %s", language, gaps)
+	}
+	return nil
+}
+
 // compare reads the samples with harness, and then with the language's plain scanner.
 func (e *evaluation) compare(ctx context.Context, language verdict.Language, samples []sample) ([]column, error) {
 	tools, err := panel.Standard(ctx, e.options)
@@ -50,8 +58,8 @@ func (e *evaluation) compare(ctx context.Context, language verdict.Language, sam
 		return nil, err
 	}
 	defer tools.Close()
-	if gaps := verdict.Gaps(tools.Ready(ctx, language)); gaps != "" {
-		return nil, fmt.Errorf("%s cannot be measured: %s", language, gaps)
+	if err := ready(ctx, tools, language); err != nil {
+		return nil, err
 	}
 	ours := column{tool: "harness"}
 	for _, s := range samples {
