@@ -131,7 +131,7 @@ func grown(n int) map[string]string {
 
 func TestLargeProgramsStayWithinTheBudget(t *testing.T) {
 	i := withRules(t)
-	for name, code := range grown(2000) {
+	for name, code := range grown(1000) {
 		findings, err := scanDirectly(t, i, code)()
 		if err != nil || len(findings) != 1 {
 			t.Errorf("%s: got %d findings and error %v, want 1", name, len(findings), err)
@@ -140,7 +140,7 @@ func TestLargeProgramsStayWithinTheBudget(t *testing.T) {
 }
 
 func TestAnExhaustedBudgetIsAFailure(t *testing.T) {
-	const n = 3000
+	const n = 1200
 	code := "import \"os\"\nfunc F(s string, k int) {\n" + repeated(n, "if k == N { s += \"a\" }; os.Open(s + s)\n") + "}"
 	if _, err := scanDirectly(t, withRules(t), code)(); err == nil || !strings.Contains(err.Error(), "too tangled") {
 		t.Errorf("got %v", err)
@@ -161,7 +161,7 @@ func scanDirectly(t testing.TB, i *Instrument, code string) func() ([]verdict.Fi
 	w := newWorker()
 	w.rules = compileOnce(encoded)
 	u := w.parse(work)
-	if err != nil || w.check(u) != nil || len(u.errors) > 0 {
+	if err != nil || u.check() != nil || len(u.errors) > 0 {
 		t.Fatal(err, u.errors)
 	}
 	return func() ([]verdict.Finding, error) { return w.scanRules(u) }

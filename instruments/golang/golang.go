@@ -69,7 +69,7 @@ func (i *Instrument) Measure(ctx context.Context, source verdict.Source) verdict
 		settle(work.Outcomes, verdict.Unavailable, err.Error())
 	} else {
 		work.Target = chain.target
-		if work.Imports, err = chain.resolve(ctx, importPaths(work.Files)); err != nil {
+		if err = i.resolveImports(ctx, chain, &work, source.Dir); err != nil {
 			settle(work.Outcomes, verdict.Failed, err.Error())
 		}
 	}

@@ -32,23 +32,33 @@ type unit struct {
 	fset   *token.FileSet
 	files  []*ast.File
 	errors []verdict.Error
+	stubs  []*ast.File
 
-	pkg     *types.Package
-	info    *types.Info
-	sizes   types.Sizes
-	results map[*analysis.Analyzer]any
+	importer types.Importer
+	pkg      *types.Package
+	info     *types.Info
+	sizes    types.Sizes
+	results  map[*analysis.Analyzer]any
 }
 
 func newWorker() *worker {
 	w := &worker{fset: token.NewFileSet()}
-	w.importer = importer.ForCompiler(w.fset, "gc", func(path string) (io.ReadCloser, error) {
-		return os.Open(w.imports[path].Export)
-	})
+	w.importer = w.newImporter(w.fset)
 	return w
 }
 
+func (w *worker) newImporter(fset *token.FileSet) types.Importer {
+	return importer.ForCompiler(fset, "gc", func(path string) (io.ReadCloser, error) { return os.Open(w.imports[path].Export) })
+}
+
 func (w *worker) parse(work job) *unit {
-	u := &unit{job: work, fset: w.fset, results: map[*analysis.Analyzer]any{}}
+	u := &unit{job: work, fset: w.fset, importer: w.importer, results: map[*analysis.Analyzer]any{}}
+	w.imports = work.Imports
+	// An importer remembers packages by path, and a module's differ from one job to the next.
+	if work.Package != "" {
+		u.fset = token.NewFileSet()
+		u.importer = w.newImporter(u.fset)
+	}
 	if len(work.Files) == 0 {
 		u.errors = append(u.errors, buildError("", 0, 0, "no Go files"))
 	}
@@ -70,7 +80,7 @@ func (w *worker) parse(work job) *unit {
 
 // release takes the files out of the worker's file set, which would otherwise grow with every job.
 func (u *unit) release() {
-	for _, tree := range u.files {
+	for _, tree := range slices.Concat(u.files, u.stubs) {
 		if file := u.fset.File(tree.FileStart); file != nil {
 			u.fset.RemoveFile(file)
 		}
@@ -117,13 +127,23 @@ func (u *unit) checkImports() (unresolved []string, reason string) {
 }
 
 // check type-checks u. Faults of the code go to u.errors; the error is a fault of the toolchain.
-func (w *worker) check(u *unit) error {
-	w.imports = u.Imports
+func (u *unit) check() error {
 	for path, r := range u.Imports {
-		if _, err := w.importer.Import(path); err != nil {
+		if _, err := u.importer.Import(path); err != nil {
 			return fmt.Errorf(`cannot read the export data of %s in %s: run "go clean -cache", or rebuild harness with this Go (%w)`, path, r.Export, err)
 		}
 	}
+	u.checkTypes(u.importer, u.typeError)
+	if len(u.errors) == 0 && !u.InProgram && u.pkg.Name() == "main" && u.pkg.Scope().Lookup("main") == nil {
+		u.fail(u.fset.Position(u.files[0].Name.Pos()), "function main is undeclared in the main package")
+	}
+	slices.SortStableFunc(u.errors, func(a, b verdict.Error) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+	return nil
+}
+
+func (u *unit) checkTypes(importer types.Importer, onError func(error)) {
 	u.sizes = types.SizesFor("gc", u.Target.Arch)
 	u.info = &types.Info{
 		Types:        map[ast.Expr]types.TypeAndValue{},
@@ -135,15 +155,12 @@ func (w *worker) check(u *unit) error {
 		Scopes:       map[ast.Node]*types.Scope{},
 		FileVersions: map[*ast.File]string{},
 	}
-	config := types.Config{Importer: w.importer, GoVersion: u.Target.Language, Sizes: u.sizes, Error: u.typeError}
-	u.pkg, _ = config.Check("snippet", u.fset, u.files, u.info) // every error has gone to typeError
-	if len(u.errors) == 0 && u.pkg.Name() == "main" && u.pkg.Scope().Lookup("main") == nil {
-		u.fail(u.fset.Position(u.files[0].Name.Pos()), "function main is undeclared in the main package")
+	path := cmp.Or(u.Package, "snippet")
+	if _, isExternalTest := u.Imports[path]; isExternalTest {
+		path += "_test"
 	}
-	slices.SortStableFunc(u.errors, func(a, b verdict.Error) int {
-		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
-	})
-	return nil
+	config := types.Config{Importer: importer, GoVersion: u.Target.Language, Sizes: u.sizes, Error: onError}
+	u.pkg, _ = config.Check(path, u.fset, u.files, u.info) // every error has gone to onError
 }
 
 func (u *unit) typeError(err error) {

@@ -2,6 +2,7 @@ package golang
 
 import (
 	"encoding/json"
+	"fmt"
 	"sync"
 
 	"golang.org/x/tools/go/analysis"
@@ -22,7 +23,13 @@ func compileOnce(encoded []byte) func() (*flow.Rules, error) {
 	})
 }
 
-func (w *worker) scanRules(u *unit) ([]verdict.Finding, error) {
+// scanRules recovers, so that a fault in the engine does not lose what the scanners after it find.
+func (w *worker) scanRules(u *unit) (findings []verdict.Finding, err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("it crashed: %v", fault)
+		}
+	}()
 	rules, err := w.rules()
 	if err != nil {
 		return nil, err
@@ -37,7 +44,7 @@ func (w *worker) scanRules(u *unit) ([]verdict.Finding, error) {
 	for _, file := range u.Files {
 		pkg.Texts = append(pkg.Texts, file.Text)
 	}
-	findings, err := rules.Scan(pkg)
+	findings, err = rules.Scan(pkg)
 	for n := range findings {
 		f := &findings[n]
 		f.Instrument, f.Path = toolRules, label(u.Files, f.Path)

@@ -30,6 +30,8 @@ type job struct {
 	Imports map[string]resolution
 	// InProgram is set when the files are a package of a larger program.
 	InProgram bool
+	// Package is their import path, if that program is a module.
+	Package string
 	// Outcomes have a status already if the toolchain failed. The worker then only parses.
 	Outcomes []verdict.Outcome
 	Fix      *fixJob
@@ -62,7 +64,7 @@ type worker struct {
 	rules    func() (*flow.Rules, error)
 }
 
-// serve answers jobs until the host goes away. It recovers from nothing: the host reports the crash.
+// serve answers jobs until the host goes away. The host reports a crash.
 func serve() {
 	debug.SetMaxStack(stackLimit)
 	debug.SetGCPercent(400)
@@ -117,7 +119,10 @@ func watchMemory(done <-chan struct{}) {
 	}
 }
 
-const doesNotBuild = "the code does not build"
+const (
+	doesNotBuild   = "the code does not build"
+	importsMissing = "the imports could not be loaded"
+)
 
 // measure runs the steps in order, telling progress what a crash in the next one must not lose.
 func (w *worker) measure(work job, progress func(reply)) reply {
@@ -137,7 +142,7 @@ func (w *worker) measure(work job, progress func(reply)) reply {
 	var unmeasured string
 	report.Unresolved, unmeasured = u.checkImports()
 	if unmeasured == "" && len(u.errors) == 0 {
-		if err := w.check(u); err != nil {
+		if err := u.check(); err != nil {
 			settle(report.Instruments, verdict.Failed, err.Error())
 			return r
 		}
@@ -145,7 +150,12 @@ func (w *worker) measure(work job, progress func(reply)) reply {
 	report.Errors = u.errors
 	if unmeasured != "" {
 		settle(build, verdict.Unavailable, unmeasured)
-		settle(scans, verdict.NotApplicable, "the imports could not be loaded")
+		if last := len(scans) - 1; scans[last].Name == toolRules && len(u.errors) == 0 {
+			settle(scans[:last], verdict.NotApplicable, importsMissing)
+			progress(r)
+			w.scanWithStubs(u, report, scans[last:])
+		}
+		settle(scans, verdict.NotApplicable, importsMissing)
 		return r
 	}
 	if len(u.errors) > 0 {
@@ -156,10 +166,10 @@ func (w *worker) measure(work job, progress func(reply)) reply {
 
 	// Code that a constraint excludes is an error and is scanned as well, so that the constraint hides nothing.
 	report.Errors = u.excluded()
-	if u.embeds() {
+	if u.embeds() && !u.InProgram {
 		settle(build, verdict.Unavailable, "//go:embed is never built, because it reads local files: put the content in the source")
 	} else {
-		r.NeedsCompiler = len(report.Errors) == 0 && u.needsCompiler()
+		r.NeedsCompiler = len(report.Errors) == 0 && !u.InProgram && u.needsCompiler()
 		settle(build, verdict.Completed, "")
 	}
 	// The rules go first, so that a crash in another scanner does not lose their findings.

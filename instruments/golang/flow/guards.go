@@ -151,9 +151,14 @@ func (t *tracker) comparisonHolds(v *ssa.BinOp, c claim) bool {
 
 // isMember reports whether finding v equal to, or among, allowed makes the subject safe.
 func (t *tracker) isMember(v, allowed ssa.Value, c claim) bool {
+	// The error of a call, or its lack of a result, is no form of what the call was given.
+	fixed := t.fold(allowed)
+	if isError(v.Type()) || !carriesTaint(unboxed(v).Type()) || fixed != nil && fixed.Value == nil {
+		return false
+	}
 	loosest := normalForm
-	// A known host says nothing of the characters after it.
-	if !strings.ContainsAny(t.taint.Dangerous, "'\"<;\n") {
+	// A known host says nothing of the characters after it, and "///a.example" has none.
+	if (fixed == nil || exact(fixed) != `""`) && !strings.ContainsAny(t.taint.Dangerous, "'\"<;\n") {
 		loosest = host
 	}
 	return t.covers(v, c, loosest) && !t.isTainted(node{value: allowed, when: c.at})

@@ -88,6 +88,9 @@ func Compile(set *rule.Set) (*Rules, error) {
 	return r, r.add(set.Names, contextRole, "", nil)
 }
 
+// Stubs returns the set's stand-ins for missing packages.
+func (r *Rules) Stubs() map[string]string { return r.set.Stubs }
+
 func (r *Rules) add(patterns []rule.Pattern, as role, id string, taint *rule.Taint) error {
 	for n := range patterns {
 		p := &pattern{Pattern: &patterns[n], role: as, id: id, taint: taint}

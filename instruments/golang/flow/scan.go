@@ -30,8 +30,8 @@ type Package struct {
 
 // The work allowed for one scan, in steps of a walk.
 const (
-	baseBudget           = 2_000_000
-	budgetPerInstruction = 200
+	baseBudget           = 500_000
+	budgetPerInstruction = 100
 )
 
 var errBudget = errors.New("the flow of data is too tangled to follow: split or simplify the code")

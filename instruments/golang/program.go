@@ -1,0 +1,85 @@
+package golang
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
+)
+
+// packagePath returns the import path of a folder, or "" if it is in no module.
+func packagePath(dir string) string {
+	dir, err := filepath.Abs(dir)
+	for below := ""; err == nil; dir, below = filepath.Dir(dir), path.Join(filepath.Base(dir), below) {
+		if text, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil {
+			return path.Join(modfile.ModulePath(text), below)
+		}
+		if dir == filepath.Dir(dir) {
+			break
+		}
+	}
+	return ""
+}
+
+// resolveIn finds export data as the module around dir would. It compiles into the build cache, and runs nothing.
+func (t *toolchain) resolveIn(ctx context.Context, dir string, paths []string) (map[string]resolution, error) {
+	// The go command would read these as patterns or files.
+	reserved := []string{"C", "all", "cmd", "main", "std", "tool", "work"}
+	var plain, own []string
+	for _, p := range paths {
+		if module.CheckImportPath(p) != nil || slices.Contains(reserved, p) || isStandard(p) && hasGoFiles(filepath.Join(t.env.GOROOT, "src", p)) {
+			plain = append(plain, p)
+		} else {
+			own = append(own, p)
+		}
+	}
+	resolved, err := t.resolve(ctx, plain)
+	if err != nil || len(own) == 0 {
+		return resolved, err
+	}
+	// With no -mod flag, the go command reads vendor/ if there is one, and never edits go.mod or go.sum.
+	env := append(t.offline(), "GOFLAGS=")
+	listed := slices.DeleteFunc(slices.Clone(own), func(p string) bool { return strings.Contains(p, "...") })
+	var out []byte
+	if len(listed) > 0 {
+		out, err = t.run(ctx, dir, env, append([]string{"list", "-e", "-export", "-buildvcs=false", "-json=ImportPath,Export,Error,DepsErrors", "--"}, listed...)...)
+	}
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("stopped while loading imports: %w", context.Cause(ctx))
+	}
+	problems := map[string]string{}
+	if err != nil {
+		problems[""] = err.Error()
+	}
+	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
+		var p struct {
+			ImportPath, Export string
+			Error              struct{ Err string }
+			DepsErrors         []struct{ Err string }
+		}
+		if err := decoder.Decode(&p); err != nil {
+			return nil, fmt.Errorf("read the output of go list: %w", err)
+		}
+		if problems[p.ImportPath] = p.Error.Err; p.Export != "" {
+			resolved[p.ImportPath] = resolution{Export: p.Export}
+		} else if len(p.DepsErrors) > 0 {
+			problems[p.ImportPath] = cmp.Or(p.Error.Err, p.DepsErrors[0].Err)
+		}
+	}
+	for _, p := range own {
+		if resolved[p] == (resolution{}) {
+			why := strings.Join(strings.Fields(cmp.Or(problems[p], problems[""], "it is no package")), " ")
+			resolved[p] = resolution{Unresolved: fmt.Sprintf(`%s does not load offline and without cgo: run "go mod download" and "go build" in its module (%.300s)`, p, why)}
+		}
+	}
+	return resolved, nil
+}

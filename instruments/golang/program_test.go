@@ -1,0 +1,96 @@
+package golang
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"testing/fstest"
+
+	"harness/instruments/verdict"
+)
+
+func TestMissingImportsAreScannedThroughStubsAndNeverClean(t *testing.T) {
+	const skipped = "unavailable not_applicable not_applicable "
+	i := withRules(t)
+	for name, c := range map[string]struct{ code, rules string }{
+		"another major version": {`import ("os"; "example.com/web/v3")
+func f(c *web.Context) { os.Open(c.Query("a") + c.Form["b"]) } // want path`, "completed"},
+		"a driver": {`import ("os"; _ "example.com/driver")
+func F(s string) { os.Open(s) } // want path`, "completed"},
+		"no stub": {`import ("os"; "example.com/other")
+func F(s string) { os.Open(other.Clean(s)) }`, "not_applicable"},
+		"members that the stub lacks": {`import ("os"; "path/filepath"; "example.com/web"; "example.com/go-other")
+type app struct { id other.ID; db *other.DB }
+var engine = web.New(web.Config{Strict: true})
+func (a *app) f(c *web.Context) error {
+	defer c.Done()
+	name, err := other.Trim(c.Query("a"))
+	if err != nil || c.Aborted() { return c.Fail(web.Status) }
+	a.db.Find(name).Each(func(row other.Row) {})
+	var size int = c.Size()
+	os.Open(name) // want path
+	if !filepath.IsLocal(name) { return c.Fail(size) }
+	os.Open(name)
+	return c.Next()
+}`, "unavailable"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := measure(i, c.code)
+			wantStates(t, r, skipped+c.rules, "example.com/")
+			if wantMarked(t, c.code, r); len(r.Errors) > 0 {
+				t.Errorf("a stub's fault was blamed on the code: %v", r.Errors)
+			}
+		})
+	}
+}
+
+func TestAPackageOfAModuleResolvesItsImportsThereAndLeavesTheTreeAlone(t *testing.T) {
+	dir, i := t.TempDir(), withRules(t)
+	tree := fstest.MapFS{
+		"go.mod":                {Data: []byte("module app\n\ngo 1.22\n")},
+		"internal/name/name.go": {Data: []byte("package name\n\nfunc Of(s string) string { return s }\n")},
+		"cmd/page.txt":          {},
+	}
+	if err := os.CopyFS(dir, tree); err != nil {
+		t.Fatal(err)
+	}
+	measureIn := func(code string) verdict.Report {
+		return i.Measure(t.Context(), verdict.Source{Dir: filepath.Join(dir, "cmd"), Files: []verdict.File{{Path: "a.go", Text: code}}})
+	}
+	const code = `package main
+import (_ "embed"; "os"; "app/internal/name")
+//go:embed page.txt
+var page string
+func Open(s string) {
+	os.Open(s)
+	os.Open(name.Of(os.Args[1])) // want path
+}`
+	r := measureIn(code)
+	wantStates(t, r, fourCompleted, "")
+	wantMarked(t, code, r)
+
+	if err := os.WriteFile(filepath.Join(dir, "internal/name/name.go"), []byte("package name\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if r := measureIn(code); len(r.Errors) != 1 {
+		t.Errorf("an edit of an imported package went unseen: %+v", r)
+	}
+	for _, path := range []string{"example.com/absent", "app/..."} {
+		if r := measureIn("package p\nimport x \"" + path + "\"\nvar _ = x.Y"); r.Instruments[0].Status == verdict.Completed && len(r.Errors) == 0 {
+			t.Errorf("%s resolved: %+v", path, r)
+		}
+	}
+	var files []string
+	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files = append(files, path)
+		}
+		return err
+	})
+	mod, _ := os.ReadFile(filepath.Join(dir, "go.mod"))
+	if err != nil || len(files) != len(tree) || !slices.Equal(mod, tree["go.mod"].Data) {
+		t.Errorf("the tree changed: %v, %q, %v", files, mod, err)
+	}
+}
