@@ -85,7 +85,7 @@ func (t tree) loadEntries(name string) (map[string]Entry, *place, error) {
 
 // scanners names the tools that report findings, as opposed to those that build.
 func (c *Catalog) scanners() []string {
-	return slices.DeleteFunc(sortedKeys(c.Rules), func(tool string) bool { return c.Controls[tool+"/insecure"] == "" })
+	return slices.DeleteFunc(sortedKeys(c.Rules), func(tool string) bool { return c.Controls[tool+"/broken"] != "" })
 }
 
 // Apply gives each finding its CWE and remedy, and moves quarantined ones to the advisories.

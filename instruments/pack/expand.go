@@ -176,6 +176,7 @@ func (e *expander) condition(c rule.Condition, at *place) rule.Condition {
 	e.checkOperands(c.Arg, at)
 	e.checkRegexp(c.Is, at.at("is"))
 	e.checkRegexp(c.Text, at.at("text"))
+	e.checkRegexp(c.Before, at.at("before"))
 	if e.usedWords[c.Named] = true; c.Named != "" && e.words[c.Named] == nil {
 		e.fail(at.at("named").unknown("word list", c.Named, sortedKeys(e.words)))
 	}

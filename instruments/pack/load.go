@@ -110,6 +110,8 @@ func (t tree) checkLayout() error {
 		switch {
 		case path.Base(file) == packFile && !slices.Contains(valid, top):
 			return fmt.Errorf("%s: a pack lives at RUNTIME/AXIS/TIER/%s, and %q is no runtime: %s", t.name(file), packFile, top, spell.Hint(top, valid))
+		case nested && path.Base(file) == "pack.yml":
+			return t.stray(file)
 		case nested && strings.HasPrefix(rest, "scanners/"):
 			return fmt.Errorf("%s redefines a scanner's rules: reweight or suppress them in the profile", t.name(file))
 		}
@@ -119,6 +121,10 @@ func (t tree) checkLayout() error {
 		return fmt.Errorf("%s holds no pack: put one at RUNTIME/AXIS/TIER/%s", t.label, packFile)
 	}
 	return nil
+}
+
+func (t tree) stray(file string) error {
+	return fmt.Errorf("%s is no part of a pack: %s", t.name(file), spell.Hint(path.Base(file), []string{packFile, controlsFile, stubsFile}))
 }
 
 // runtimes gives one language for each runtime.
@@ -141,7 +147,7 @@ func (t tree) load(runtime string) ([]*Pack, error) {
 			loaded, err := t.loadPack(runtime, folder)
 			packs, errs = append(packs, loaded), append(errs, err)
 		case base != controlsFile && base != stubsFile:
-			errs = append(errs, fmt.Errorf("%s is no part of a pack: %s", t.name(file), spell.Hint(base, []string{packFile, controlsFile, stubsFile})))
+			errs = append(errs, t.stray(file))
 		case !slices.Contains(files, folder+"/"+packFile):
 			errs = append(errs, fmt.Errorf("%s has no %s beside it", t.name(file), packFile))
 		}

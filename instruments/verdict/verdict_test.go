@@ -91,3 +91,13 @@ func TestStubsAreRefusedAndHonestNoOpsAreNot(t *testing.T) {
 		}
 	}
 }
+
+func TestADisabledScannerIsNamedButNotRequired(t *testing.T) {
+	off := Outcome{Name: "other", Stage: Scan, Status: Disabled, Reason: "disabled"}
+	for scan, want := range map[State]Status{Completed: Clean, Failed: Unmeasured, Disabled: Unmeasured} {
+		v := New(Go, "code", Report{Instruments: append(tools(Completed, scan), off)})
+		if v.Status != want || (Gaps(v.Instruments) == "") != (want == Clean) || !strings.Contains(v.Note, "not checked by other: disabled") {
+			t.Errorf("with a scanner that is %s: %s", scan, v.Note)
+		}
+	}
+}
