@@ -39,7 +39,7 @@ func (w words) any(names []string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return w[name] })
 }
 
-var dialects = map[verdict.Language]*dialect{verdict.Python: python, verdict.JavaScript: javascript}
+var dialects = map[verdict.Language]*dialect{verdict.Python: python, verdict.JavaScript: javascript, verdict.TypeScript: javascript}
 
 var pythonScalarTypes = wordsOf(`int float bool complex decimal.Decimal uuid.UUID datetime.date datetime.datetime`)
 
