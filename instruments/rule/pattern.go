@@ -63,6 +63,10 @@ type Function struct {
 	Index *int     `yaml:"index,omitempty"`
 	Name  string   `yaml:"name,omitempty"`
 	Type  []string `yaml:"type,omitempty"`
+	// Route chooses a parameter by how the function's decorators declare it. It is a regular expression, in which
+	// NAME stands for the parameter's name, that each decorator's constant first argument must hold if it has that
+	// name, as one must: "<int:NAME>". Go lacks it.
+	Route string `yaml:"route,omitempty"`
 }
 
 // Condition tests an operand. Every field that is set must hold.

@@ -13,26 +13,41 @@ import (
 // maxPending is how many partial matches a query may hold at once.
 const maxPending = 4096
 
-// Query finds the places captured as @finding. It is safe for concurrent use.
+// Query finds the places that any of its sources captures as @finding. It is safe for concurrent use.
 type Query struct {
 	query   *sitter.Query
 	finding uint
+	// starts holds where each source begins in the compiled text.
+	starts []uint
 }
 
-// Compile reads a query. It refuses a predicate that it does not know, which tree-sitter would take as true.
-func (g *Grammar) Compile(source string) (*Query, error) {
-	compiled, problem := sitter.NewQuery(g.language, source)
+// Match is a place that the source with an index has found.
+type Match struct {
+	Span
+	Source int
+}
+
+// Compile joins queries into one, since each compilation is slow and each run walks the whole tree. It refuses a
+// predicate that it does not know, which tree-sitter would take as true.
+func (g *Grammar) Compile(sources ...string) (*Query, error) {
+	q := &Query{}
+	text := ""
+	for _, source := range sources {
+		q.starts, text = append(q.starts, uint(len(text))), text+source+"\n"
+	}
+	compiled, problem := sitter.NewQuery(g.language, text)
 	if problem != nil {
 		return nil, problem
 	}
-	q := &Query{query: compiled}
+	q.query = compiled
 	runtime.AddCleanup(q, (*sitter.Query).Close, compiled)
 	defer runtime.KeepAlive(q)
-	var found bool
-	if q.finding, found = compiled.CaptureIndexForName("finding"); !found {
-		return nil, errors.New("nothing is captured as @finding")
-	}
+	var captured bool
+	q.finding, captured = compiled.CaptureIndexForName("finding")
 	for i := range compiled.PatternCount() {
+		if !captured || compiled.CaptureQuantifiers(i)[q.finding] == sitter.CaptureQuantifierZero {
+			return nil, errors.New("a pattern captures nothing as @finding")
+		}
 		if len(compiled.PropertyPredicates(i))+len(compiled.PropertySettings(i)) > 0 {
 			return nil, errors.New("#is?, #is-not? and #set! mean nothing here")
 		}
@@ -50,7 +65,7 @@ func (g *Grammar) Compile(source string) (*Query, error) {
 }
 
 // Find runs the query on an open tree. resolves says whether the code at a place has a qualified name.
-func (q *Query) Find(ctx context.Context, t *Tree, resolves func(at Span, name string) bool) ([]Span, error) {
+func (q *Query) Find(ctx context.Context, t *Tree, resolves func(at Span, name string) bool) ([]Match, error) {
 	defer runtime.KeepAlive(q)
 	cursor := sitter.NewQueryCursor()
 	defer cursor.Close()
@@ -61,7 +76,7 @@ func (q *Query) Find(ctx context.Context, t *Tree, resolves func(at Span, name s
 	cursor.SetTimeoutMicros(uint64(maxTime.Microseconds() * 11 / 10))
 	span := func(n sitter.Node) Span { return t.Span(int(n.StartByte()), int(n.EndByte())) }
 
-	var found []Span
+	var found []Match
 	matches := cursor.Matches(q.query, t.tree.RootNode(), []byte(t.text))
 	for match := matches.Next(); match != nil && ctx.Err() == nil; match = matches.Next() {
 		fails := func(p sitter.QueryPredicate) bool {
@@ -71,7 +86,8 @@ func (q *Query) Find(ctx context.Context, t *Tree, resolves func(at Span, name s
 		}
 		if !slices.ContainsFunc(q.query.GeneralPredicates(match.PatternIndex), fails) {
 			for _, n := range match.NodesForCaptureIndex(q.finding) {
-				found = append(found, span(n))
+				next, _ := slices.BinarySearch(q.starts, q.query.StartByteForPattern(match.PatternIndex)+1)
+				found = append(found, Match{span(n), next - 1})
 			}
 		}
 	}

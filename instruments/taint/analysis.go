@@ -9,14 +9,24 @@ import (
 	"harness/instruments/taint/ir"
 )
 
-// Budgets, in steps. Past the first two, calls are summarised instead of followed; past the last, the analysis fails.
+// Budgets. A call that would cost too much is summarised instead of followed.
 const (
-	stepsPerRun      = 20_000
-	followingPerByte = 8
-	stepsPerByte     = 80
-	baseSteps        = 200_000
-	maxPasses        = 8
+	// cheapSteps is what a call may take and always be followed. A dearer function is followed maxRepeats times,
+	// within stepsPerRun of the run's start, and within the source's allowance for following.
+	cheapSteps       = 400
+	maxRepeats       = 8
+	stepsPerRun      = 10_000
+	followingSteps   = 50_000
+	followingPerByte = 4
 	maxCallDepth     = 10
+	// maxRounds is how often the functions of one scope run, to see what the others store.
+	maxRounds = 3
+
+	// Past these, the analysis fails.
+	limitSteps   = 1_000_000
+	limitPerByte = 60
+	maxPasses    = 8
+	maxNesting   = 20_000
 )
 
 var errBudget = errors.New("the code is too involved to follow: split its longest functions or deepest loops")
@@ -60,17 +70,19 @@ type analysis struct {
 	ids        int
 	identities map[identityKey]int
 	nothing    *value
+	inputs     []bits
+	inputIndex map[bits]int
 	modules    map[string]*module
 	// pending are the functions that wait for a run of their own.
 	pending []job
-	// ran holds the functions that this pass has been through, and summarised the taint that it queued for each.
-	ran        map[*ir.Function]bool
+	costs   map[*ir.Function]*cost
+	// summarised holds the taint for which a run of each function was queued, by parameter.
 	summarised map[*ir.Function][]bits
-	// shared is set when a run writes to something older than itself, which is any id up to floor.
-	shared bool
-	floor  int
+	// floor is the last id that is older than the current run, and newGlobal says that the run has made a global.
+	floor     int
+	newGlobal bool
 
-	steps, nextCheck, runStart, following, limit int
+	steps, nextCheck, runStart, following, limit, nesting int
 }
 
 type identityKey struct {
@@ -90,8 +102,9 @@ func analyse(ctx context.Context, p *program, found findings) error {
 	}
 	for pass := 1; ; pass++ {
 		a := &analysis{program: p, ctx: ctx, found: findings{}, state: state{live: true}, thrown: &state{},
-			identities: map[identityKey]int{}, ran: map[*ir.Function]bool{}, summarised: map[*ir.Function][]bits{},
-			following: baseSteps + followingPerByte*size, limit: 5*baseSteps + stepsPerByte*size}
+			inputs: []bits{everything}, inputIndex: map[bits]int{},
+			identities: map[identityKey]int{}, costs: map[*ir.Function]*cost{}, summarised: map[*ir.Function][]bits{},
+			following: followingSteps + followingPerByte*size, limit: limitSteps + limitPerByte*size}
 		p.stale = false
 		err := a.run()
 		if err == nil && p.stale {
@@ -120,14 +133,7 @@ func (a *analysis) run() (err error) {
 	for _, m := range a.indexModules() {
 		a.load(m)
 	}
-	jobs := a.pending
-	a.shared = false
-	a.runJobs(jobs)
-	if a.shared {
-		// One function may read what a later one stores, in a global or in its object.
-		a.ran = map[*ir.Function]bool{}
-		a.runJobs(jobs)
-	}
+	a.runJobs(a.pending)
 	return nil
 }
 
@@ -221,8 +227,7 @@ func (a *analysis) bind(name string, v *value, declare bool) {
 	}
 	if s.slots[name] == 0 {
 		s.slots[name] = a.fresh().id
-		a.shared = a.shared || !declare
+		a.newGlobal = a.newGlobal || !declare
 	}
 	a.state.vars = a.state.vars.with(s.slots[name], v)
-	a.shared = a.shared || s.slots[name] <= a.floor
 }

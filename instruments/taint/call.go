@@ -35,7 +35,7 @@ func (a *analysis) prepare(n *ir.Call) (*value, *site) {
 	if method, ok := n.Callee.(*ir.Attr); ok {
 		s.receiver = a.eval(method.Object)
 		callee = a.attribute(s.receiver, method.Name, method.Span)
-		if len(a.rules.queries) > 0 {
+		if a.rules.resolves {
 			a.frame.file.names[method.Span] = union(a.frame.file.names[method.Span], callee.names, maxChoices)
 		}
 		if len(callee.funcs) == 0 && callee.class == nil && !callee.alias {
@@ -211,62 +211,4 @@ func (a *analysis) opaque(callee *value, s *site, method string, e effect) *valu
 		v.marks, v.wholes, v.scalar = nil, nil, true
 	}
 	return v
-}
-
-// passTo notes the calls that are given a function, where a pattern may ask.
-func (a *analysis) passTo(c *closure, s *site) {
-	a.use(c)
-	f := a.about(c.Function)
-	for _, name := range s.names {
-		wanted := func(p *pattern) bool {
-			return p.Parameter != nil && rule.GlobAny(p.Parameter.PassedTo, name) || p.Return != nil && rule.GlobAny(p.Return.PassedTo, name)
-		}
-		if !slices.Contains(f.passedTo, name) && (slices.ContainsFunc(a.rules.parameters, wanted) || slices.ContainsFunc(a.rules.returns, wanted)) {
-			f.passedTo, a.stale = append(f.passedTo, name), a.stale || f.askedPassing
-		}
-	}
-}
-
-// handOver runs a function that is given to unseen code, which may call it with anything that it was given.
-func (a *analysis) handOver(c *closure, s *site, given *value) *value {
-	a.passTo(c, s)
-	if a.frame.closure == nil && len(given.marks) == 0 {
-		// It runs later, when the rest of the file is defined.
-		return a.nothing
-	}
-	call := &site{Span: s.Span}
-	for range c.Params {
-		arg := a.derive(given)
-		arg.wholes = nil
-		call.args = append(call.args, arg)
-	}
-	return a.callBack(c, call)
-}
-
-// callBack runs a function that may or may not be called.
-func (a *analysis) callBack(c *closure, s *site) *value {
-	a.use(c)
-	if !a.affordable(c) {
-		return a.summarise(c, s)
-	}
-	before := a.state
-	result := a.state.refine(a.execute(c, s, true))
-	a.state = a.merge(before, a.state)
-	return result
-}
-
-// each calls back the functions that a value may be.
-func (a *analysis) each(callback *value, at ir.Span, args ...*value) *value {
-	if len(callback.funcs) == 0 {
-		s := &site{Span: at, names: callback.names, args: args[:1]}
-		if len(s.names) == 0 {
-			s.names = []string{"?"}
-		}
-		return a.invoke(callback, s, "")
-	}
-	var result *value
-	for _, c := range callback.funcs {
-		result = a.either(result, a.callBack(c, &site{Span: at, args: args}))
-	}
-	return result
 }

@@ -80,6 +80,8 @@ type ruleset struct {
 	dangerous []string
 	queries   []struct{ rule, source string }
 	regexes   []textSearch
+	// resolves is set if a query asks for qualified names.
+	resolves bool
 }
 
 type textSearch struct {
@@ -116,6 +118,7 @@ func (r *ruleset) detector(id string, d rule.Detector) error {
 		}
 	}
 	if d.Query != "" {
+		r.resolves = r.resolves || strings.Contains(d.Query, "#resolves?")
 		r.queries = append(r.queries, struct{ rule, source string }{id, d.Query})
 	}
 	if d.Regex != "" {
@@ -148,8 +151,9 @@ func (r *ruleset) add(patterns []rule.Pattern, like pattern) ([]*pattern, error)
 		for _, f := range []*rule.Function{p.Parameter, p.Return} {
 			if f != nil {
 				_, badFunction := r.expression(f.Function)
+				_, badRoute := r.expression(f.Route)
 				_, badName := r.expression(f.Name)
-				if err := errors.Join(badFunction, badName); err != nil {
+				if err := errors.Join(badFunction, badName, badRoute); err != nil {
 					return nil, err
 				}
 			}

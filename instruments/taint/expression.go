@@ -1,7 +1,6 @@
 package taint
 
 import (
-	"slices"
 	"strings"
 
 	"harness/instruments/taint/ir"
@@ -13,8 +12,12 @@ func (a *analysis) eval(n ir.Node) *value {
 		return a.nothing
 	}
 	a.spend(1)
+	if a.nesting++; a.nesting > maxNesting {
+		panic(stop{errBudget})
+	}
 	v := a.expression(n)
-	if len(a.rules.queries) > 0 && len(v.names) > 0 {
+	a.nesting--
+	if a.rules.resolves && len(v.names) > 0 {
 		names := a.frame.file.names
 		names[n.Place()] = union(names[n.Place()], v.names, maxChoices)
 	}
@@ -245,194 +248,4 @@ func (a *analysis) dict(n *ir.Dict) *value {
 		a.store(o, key, v)
 	}
 	return a.allocate(o, a.dialect.dict)
-}
-
-// towards evaluates an expression whose result is stored under a name.
-func (a *analysis) towards(name string, n ir.Node) *value {
-	outer := a.destination
-	a.destination = outer.or(a.wordTags(name))
-	v := a.eval(n)
-	a.destination = outer
-	return v
-}
-
-func targetName(target ir.Node) string {
-	switch target := target.(type) {
-	case *ir.Name:
-		return target.ID
-	case *ir.Attr:
-		return target.Name
-	case *ir.Index:
-		if key, ok := target.Key.(*ir.Const); ok {
-			return spell(key.Value)
-		}
-		return targetName(target.Object)
-	case *ir.Default:
-		return targetName(target.Target)
-	}
-	return ""
-}
-
-func (a *analysis) unary(op string, v *value) *value {
-	switch op {
-	case "not":
-		return a.not(v)
-	case "-", "+":
-		if folded := a.fold(op, a.literal(int64(0)), v); folded != nil {
-			return folded
-		}
-	case "typeof":
-		kind := a.fresh()
-		kind.typeOf = v
-		return kind
-	}
-	return a.number()
-}
-
-func (a *analysis) binary(n *ir.Binary) *value {
-	x := a.eval(n.Left)
-	right := func() *value { return a.eval(n.Right) }
-	switch n.Op {
-	case "and":
-		return a.branch(x, right, func() *value { return a.narrowed(x, false) })
-	case "or":
-		return a.branch(x, func() *value { return a.narrowed(x, true) }, right)
-	case "??":
-		if c, known := x.constant(); known && c == nil {
-			return right()
-		}
-		return a.branch(a.nothing, func() *value { return x }, right)
-	}
-	y := right()
-	switch n.Op {
-	case "==":
-		return a.equal(n.Span, x, y)
-	case "!=":
-		return a.not(a.equal(n.Span, x, y))
-	case "in":
-		return a.contains(n.Span, x, y)
-	}
-	if folded := a.fold(n.Op, x, y); folded != nil {
-		return folded
-	}
-	switch n.Op {
-	case "<", "<=", ">", ">=":
-		return a.compare(n.Op, x, y)
-	case "+", "*", "/", "%", "|", "&", "-", "^":
-		if (!x.scalar || !y.scalar) && (a.dialect == python || n.Op == "+") {
-			return a.combine(n, x, y)
-		}
-	}
-	result := a.number()
-	result.tags, result.fixed = x.tags.or(y.tags), x.fixed && y.fixed
-	return result
-}
-
-// narrowed is a value on the path where it was found true, or false.
-func (a *analysis) narrowed(v *value, truth bool) *value {
-	v = a.state.refine(v).clone()
-	if v.exact {
-		v.consts = slices.DeleteFunc(slices.Clone(v.consts), func(c any) bool { return truthy(c) != truth })
-	}
-	// No path on which it has the other truth leads through here.
-	v.always = 1
-	if !truth {
-		v.always = -1
-	}
-	return v
-}
-
-// combine applies an operator to strings, containers or objects.
-func (a *analysis) combine(n *ir.Binary, x, y *value) *value {
-	switch {
-	case n.Op == "+" && a.dialect == python && (a.is(x, listKind) || a.is(y, listKind)):
-		o := &object{kind: listKind, sized: true}
-		a.extend(o, x)
-		a.extend(o, y)
-		return a.allocate(o, a.dialect.list)
-	case n.Op == "+":
-		return a.concat(x, y)
-	case n.Op == "%":
-		s := &site{Span: n.Span, args: []*value{y}}
-		if list := a.sole(y, listKind); list != nil && list.sized && slices.Contains(y.names, "tuple()") {
-			s.args = list.items
-		} else if dict := a.sole(y, dictKind); dict != nil && dict.rest == nil {
-			s.keywords = dict.fields
-		}
-		result := a.format(x, percentField, s)
-		if result == nil {
-			result = a.derive(x, y)
-		}
-		return a.operator("%", n.Span, result, x, y)
-	}
-	v := a.derive(x, y)
-	v.fixed = a.isFixed(x, 0) && a.isFixed(y, 0)
-	switch n.Op {
-	case "|":
-		// A union of flags or types is each of them.
-		v.names = union(x.names, y.names, maxChoices)
-	case "/":
-		if v.names = x.names; !y.scalar {
-			v.names = union(v.names, []string{"pathlib.Path()"}, maxChoices)
-			return a.joinPath(v, x, y)
-		}
-	}
-	return v
-}
-
-// written offers a write to the Assign patterns, and gives what is stored.
-func (a *analysis) written(names []string, at ir.Span, receiver, key, v *value) *value {
-	s := site{Span: at, names: names, receiver: receiver, subject: v, keywords: []field{{"value", v}, {"key", key}}}
-	return a.affect(v, &s, effect{sanitized: a.visit(onAssign, &s).sanitized})
-}
-
-func (a *analysis) assign(target ir.Node, v *value, declare bool, at ir.Span) {
-	switch target := target.(type) {
-	case *ir.Name:
-		v = a.shown(a.state.refine(v), target.Line, target.ID)
-		a.written([]string{target.ID}, at, nil, nil, v)
-		a.bind(target.ID, v, declare)
-	case *ir.Attr:
-		owner, key := a.eval(target.Object), a.literal(target.Name)
-		v = a.shown(v, target.Line, target.Name)
-		a.written(a.extendNames(owner, "."+target.Name), at, owner, key, v)
-		a.change(owner, func(o *object) { a.put(o, target.Name, v) })
-	case *ir.Index:
-		owner, key := a.eval(target.Object), a.eval(target.Key)
-		names := a.extendNames(owner, "[]")
-		if text, ok := constantOf[string](key); ok {
-			if v = a.tagged(v, a.wordTags(text)); a.dialect == javascript && plainKey(text) {
-				names = append(names, a.extendNames(owner, "."+text)...)
-			}
-		}
-		a.written(names, at, owner, key, v)
-		a.change(owner, func(o *object) { a.store(o, key, v) })
-	case *ir.Slice:
-		a.change(a.eval(target.Object), func(o *object) {
-			a.shuffle(o)
-			a.extend(o, v)
-		})
-	case *ir.Default:
-		a.assign(target.Target, a.either(v, a.eval(target.Value)), declare, at)
-	case *ir.List:
-		spread := false
-		for i, item := range target.Items {
-			switch spread = spread || item.Spread; {
-			case item.Spread:
-				a.assign(item.Value, a.slice(v, a.literal(int64(i)), nil), declare, at)
-			case spread:
-				a.assign(item.Value, a.element(v), declare, at)
-			default:
-				a.assign(item.Value, a.item(v, a.literal(int64(i))), declare, at)
-			}
-		}
-	case *ir.Dict:
-		for _, item := range target.Items {
-			if item.Spread {
-				a.assign(item.Value, v, declare, at)
-			} else {
-				a.assign(item.Value, a.index(v, a.eval(item.Key), at), declare, at)
-			}
-		}
-	}
 }

@@ -92,6 +92,9 @@ func (a *analysis) compute(op string, left, right any) (any, bool) {
 		// Values of different types may be loosely equal, unless one is null.
 		_, leftBool := left.(bool)
 		_, rightBool := right.(bool)
+		if left == nil && right == nil && a.dialect == javascript {
+			return nil, false // One may be null and the other undefined.
+		}
 		return left == right, op == "==" && (left == nil || right == nil || leftBool && rightBool)
 	}
 	if holds, ok := ordered(op, x, y); ok {
@@ -147,14 +150,15 @@ func (a *analysis) concat(parts ...*value) *value {
 	v := a.derive(parts...)
 	shapes, exact, fixed := []string{""}, true, true
 	for _, part := range parts {
+		a.spend(len(shapes))
 		var longer []string
-		ends := part.shapes()
-		if len(part.refs) > 0 && len(part.texts) == 0 && !a.flows(part).empty() {
-			ends = []string{input}
+		ends := a.shapes(part)
+		if flows := a.flows(part); len(part.texts) == 0 && !flows.empty() {
+			ends = []string{a.input(flows)}
 		}
 		for _, start := range shapes {
 			for _, end := range ends {
-				if (end == hole || end == input) && strings.HasSuffix(start, end) {
+				if isGap(end) && strings.HasSuffix(start, end) {
 					end = ""
 				}
 				longer = append(longer, start+end)
@@ -168,7 +172,7 @@ func (a *analysis) concat(parts ...*value) *value {
 		})
 	}
 	v.fixed, v.refs, v.texts = fixed, nil, shapes
-	if fixed && !slices.ContainsFunc(shapes, func(shape string) bool { return strings.Contains(shape, hole) }) {
+	if fixed && !slices.ContainsFunc(shapes, func(shape string) bool { return strings.ContainsFunc(shape, isUnknown) }) {
 		for _, shape := range shapes {
 			v.consts = append(v.consts, shape)
 		}

@@ -3,7 +3,6 @@ package taint
 import (
 	"slices"
 
-	"harness/instruments/rule"
 	"harness/instruments/taint/ir"
 )
 
@@ -30,6 +29,8 @@ type closure struct {
 	self *value
 	// nested is set for a function that is defined inside another.
 	nested bool
+	// ran is set once it has been called. Its bound copies share it.
+	ran *bool
 }
 
 // job is a run of a function on its own.
@@ -39,15 +40,6 @@ type job struct {
 	safe *table[bits]
 	// call holds the arguments of a call that was not followed.
 	call *site
-}
-
-type class struct {
-	scope *scope
-	bases []*class
-	// foreign names its bases outside the source.
-	foreign []string
-	// self is the object that its methods share when they run on their own.
-	self *value
 }
 
 func (a *analysis) about(f *ir.Function) *function {
@@ -78,7 +70,10 @@ func (a *analysis) decoratorNames(decorators []ir.Node) (names []string) {
 
 func (a *analysis) define(n *ir.Function) *value {
 	c := &closure{Function: n, file: a.frame.file, scope: a.frame.scope, class: a.frame.class,
-		decorators: a.decoratorNames(n.Decorators), nested: a.frame.closure != nil}
+		decorators: a.decoratorNames(n.Decorators), nested: a.frame.closure != nil, ran: new(bool)}
+	if a.costs[n] == nil {
+		a.costs[n] = &cost{}
+	}
 	for c.scope.isClass {
 		c.scope = c.scope.parent
 	}
@@ -91,72 +86,8 @@ func (a *analysis) define(n *ir.Function) *value {
 	return v
 }
 
-func (a *analysis) defineClass(n *ir.Class) *value {
-	a.decoratorNames(n.Decorators)
-	c := &class{scope: newScope(a.frame.scope)}
-	for _, base := range a.evalAll(n.Bases) {
-		if base.class != nil {
-			c.bases, c.foreign = append(c.bases, base.class), union(c.foreign, base.class.foreign, maxChoices)
-		} else if !slices.Contains(base.names, "object") {
-			c.foreign = union(c.foreign, base.names, maxChoices)
-		}
-	}
-	f := a.frame
-	outerScope, outerClass := f.scope, f.class
-	c.scope.isClass, f.scope, f.class = true, c.scope, c
-	a.eval(n.Body)
-	f.scope, f.class = outerScope, outerClass
-	v := a.unknown(c.foreign...)
-	v.class = c
-	c.self = a.instance(v)
-	return v
-}
-
-func (a *analysis) instance(of *value) *value {
-	v := a.allocate(&object{kind: instanceKind})
-	if v.class, v.instance = of.class, true; len(of.names) > 0 {
-		v.names = a.extendNames(of, "()")
-	}
-	return v
-}
-
-func (a *analysis) inherited(c *class, name string) *value {
-	a.spend(1)
-	if slot := c.scope.slots[name]; slot != 0 {
-		return a.state.vars.get(slot)
-	}
-	for _, base := range c.bases {
-		if v := a.inherited(base, name); v != nil {
-			return v
-		}
-	}
-	return nil
-}
-
-// bound ties a method to the object that it was read from, and calls it if it is a getter.
-func (a *analysis) bound(method, self *value, at ir.Span, bind bool) *value {
-	if len(method.funcs) == 0 || !bind {
-		return method
-	}
-	v := method.clone()
-	v.funcs = nil
-	for _, c := range method.funcs {
-		unbound := a.dialect == python && !self.instance && !slices.Contains(c.decorators, "classmethod")
-		if c.self == nil && !unbound {
-			tied := *c
-			tied.self, c = self, &tied
-		}
-		if c.Getter && self.instance {
-			return a.follow(c, &site{Span: at})
-		}
-		v.funcs = append(v.funcs, c)
-	}
-	return v
-}
-
-func isConstructor(name string) bool { return name == "__init__" || name == "constructor" }
-
-// runJobs runs each function from the state that the others leave, and then the functions that it defines.
+// runJobs runs each function from the state that the others leave. One may read what a later one stores, in a global
+// or in its object, so those before a change run again.
 func (a *analysis) runJobs(jobs []job) {
 	rank := func(j job) int {
 		switch {
@@ -167,33 +98,55 @@ func (a *analysis) runJobs(jobs []job) {
 		}
 		return 1
 	}
-	jobs = slices.Clone(jobs)
 	slices.SortStableFunc(jobs, func(x, y job) int { return rank(x) - rank(y) })
-	started := map[*ir.Function]bool{}
+	var started []job
+	changed := 0
+	seen := map[*ir.Function]bool{}
 	for _, j := range jobs {
 		if j.call == nil {
-			if started[j.Function] || j.nested && a.ran[j.Function] && len(j.decorators) == 0 && j.class == nil {
+			if seen[j.Function] || a.costs[j.Function].runs >= maxRepeats || j.nested && *j.ran && len(j.decorators) == 0 && j.class == nil {
 				continue
 			}
-			started[j.Function] = true
+			seen[j.Function] = true
+			a.costs[j.Function].runs++
 		}
-		before := a.state
-		a.pending, a.thrown, a.floor, a.runStart = nil, &state{}, a.ids, a.steps
-		a.frame = &frame{file: j.file, scope: j.scope}
-		a.state.safe = j.safe
-		shared := a.shared
-		result := a.execute(j.closure, j.call, j.call == nil)
-		if j.call == nil {
-			a.gives(j.Function, result)
+		if started = append(started, j); a.runJob(j, isConstructor(j.Name)) {
+			changed = len(started)
 		}
-		a.arrive(a.merge(a.state, *a.thrown))
-		if a.state.live = true; isConstructor(j.Name) {
-			a.shared = shared
-		} else {
-			a.state = a.merge(before, a.state)
-		}
-		a.runJobs(a.pending)
 	}
+	for round := 1; round < maxRounds && changed > 1; round++ {
+		again := started[:changed]
+		changed = 0
+		for _, j := range again {
+			if a.runJob(j, false) {
+				changed = len(started)
+			}
+		}
+	}
+}
+
+// runJob runs a function and then those that it defines, and reports whether others may now see something new.
+// The effects of a function that is certain to have run replace what was there.
+func (a *analysis) runJob(j job, certain bool) bool {
+	before, floor := a.state, a.ids
+	a.pending, a.thrown, a.floor, a.runStart, a.newGlobal = nil, &state{}, floor, a.steps, false
+	a.frame = &frame{file: j.file, scope: j.scope}
+	a.state.safe = j.safe
+	result := a.execute(j.closure, j.call, j.call == nil)
+	if j.call == nil {
+		a.gives(j.Function, result)
+	}
+	a.arrive(a.merge(a.state, *a.thrown))
+	a.state.live = true
+	newGlobal := a.newGlobal
+	a.runJobs(a.pending)
+	if certain {
+		return false
+	}
+	after := a.state
+	m := merger{analysis: a, x: &before, y: &after, widen: true, floor: floor}
+	a.state = m.run()
+	return m.grew || newGlobal
 }
 
 func (a *analysis) gives(n *ir.Function, result *value) {
@@ -221,13 +174,27 @@ func (a *analysis) follow(c *closure, s *site) *value {
 	return a.summarise(c, s)
 }
 
+// cost is what a function has taken in this pass.
+type cost struct {
+	// last is the steps of its latest run. dear counts the calls that were not cheap, and runs its runs on its own.
+	last, dear, runs int
+}
+
+// affordable always allows a cheap function, so that a validator is still understood late in a long file.
 func (a *analysis) affordable(c *closure) bool {
 	for f := a.frame; f != nil; f = f.caller {
 		if f.function() == c.Function {
 			return false
 		}
 	}
-	return a.frame.depth < maxCallDepth && a.steps-a.runStart < stepsPerRun && a.steps < a.following
+	switch spent := a.costs[c.Function]; {
+	case a.frame.depth >= maxCallDepth:
+		return false
+	case spent.last == 0 || spent.last <= cheapSteps && a.steps < a.limit/2:
+		return true
+	default:
+		return spent.dear < maxRepeats && a.steps-a.runStart < stepsPerRun && a.steps < a.following
+	}
 }
 
 // summarise passes all of a call's taint to its result, and queues a run of the function if that taint is new to it.
@@ -286,7 +253,8 @@ func (a *analysis) match(c *closure, s *site) []*value {
 // execute runs a function's body. s may be nil. outside says that its caller is not in the source, so that
 // Parameter patterns apply.
 func (a *analysis) execute(c *closure, s *site, outside bool) *value {
-	a.ran[c.Function] = true
+	*c.ran = true
+	start := a.steps
 	given := make([]*value, len(c.Params))
 	if s != nil {
 		given = a.match(c, s)
@@ -320,6 +288,10 @@ func (a *analysis) execute(c *closure, s *site, outside bool) *value {
 		a.state.live = true
 	}
 	a.frame, a.destination = f.caller, f.destination
+	spent := a.costs[c.Function]
+	if spent.last = a.steps - start; spent.last > cheapSteps && s != nil {
+		spent.dear++
+	}
 	return result
 }
 
@@ -344,110 +316,5 @@ func (a *analysis) bindReceiver(c *closure) {
 		parent := self.clone()
 		parent.class = &class{scope: &scope{}, bases: c.class.bases, foreign: c.class.foreign}
 		a.bind("super", parent, true)
-	}
-}
-
-// parameter gives a parameter as code outside the source may pass it. v is what is known of it already, or nil.
-func (a *analysis) parameter(c *closure, i int, v *value, alone bool) *value {
-	p := c.Params[i]
-	if v == nil {
-		v = a.unknown()
-		if fallback := c.defaults[i]; fallback != nil {
-			v.consts, v.names, v.regex = fallback.consts, fallback.names, fallback.regex
-		}
-	}
-	v = v.clone()
-	types, of := a.annotation(p.Type)
-	if len(types) > 0 && !slices.ContainsFunc(types, func(name string) bool { return !a.dialect.scalarTypes[name] }) {
-		v.marks, v.scalar = nil, true
-		return v
-	}
-	if of != nil {
-		v.class, v.instance, types = of, true, union(types, of.foreign, maxChoices)
-	}
-	for _, name := range types {
-		v.names = union(v.names, []string{name + "()"}, maxChoices)
-	}
-	name := targetName(p.Target)
-	decorators := slices.Concat(c.decorators, a.decoratorNames(p.Decorators))
-	s := &site{Span: p.Span, subject: a.tagged(v, a.wordTags(name))}
-	var e effect
-	var given []string
-	for _, pattern := range a.rules.parameters {
-		f := pattern.Parameter
-		if (f.Index == nil || *f.Index == i) && (f.Name == "" || a.rules.expressions[f.Name].MatchString(name)) &&
-			(len(f.Type) == 0 || fits(f.Type, types)) && (alone || !f.Entry) && a.describes(f, c, decorators) {
-			if pattern.As != "" && a.holds(pattern, s) {
-				given = union(given, []string{pattern.As}, maxChoices)
-			}
-			a.apply(pattern, s, name, &e)
-		}
-	}
-	if added := e.sources.minus(flowsOf(v.marks)); !added.empty() {
-		if name == "" {
-			name = "parameter"
-		}
-		v.marks, v.raw = addMarks(v.marks, a.origin(added, p.Line, name, true)), true
-	}
-	if v.marks = lessMarks(v.marks, e.sanitized); len(given) > 0 {
-		v.names = union(given, v.names, maxChoices)
-		v = a.read(v, nil, p.Span)
-	}
-	return v
-}
-
-// annotation gives the qualified names of a type, and its class if the source defines it.
-func (a *analysis) annotation(n ir.Node) (names []string, of *class) {
-	switch n := n.(type) {
-	case nil, *ir.Const:
-		return nil, nil
-	case *ir.Binary:
-		left, leftClass := a.annotation(n.Left)
-		right, rightClass := a.annotation(n.Right)
-		if leftClass == nil {
-			leftClass = rightClass
-		}
-		return slices.Concat(left, right), leftClass
-	case *ir.Index:
-		outer, of := a.annotation(n.Object)
-		if !fits([]string{"*Optional", "*Annotated"}, outer) {
-			return outer, of
-		}
-		if list, ok := n.Key.(*ir.List); ok && len(list.Items) > 0 {
-			return a.annotation(list.Items[0].Value)
-		}
-		return a.annotation(n.Key)
-	}
-	v := a.eval(n)
-	return v.names, v.class
-}
-
-// describes reports whether a pattern's description fits a function, leaving its parameters aside.
-func (a *analysis) describes(f *rule.Function, c *closure, decorators []string) bool {
-	if f.Function != "" && !a.rules.expressions[f.Function].MatchString(c.Name) ||
-		len(f.Decorator) > 0 && !fits(f.Decorator, decorators) ||
-		len(f.Base) > 0 && (c.class == nil || !fits(f.Base, c.class.foreign)) || f.Entry && !a.snippet {
-		return false
-	}
-	known := a.about(c.Function)
-	if len(f.PassedTo) > 0 && !fits(f.PassedTo, known.passedTo) {
-		known.askedPassing = true
-		return false
-	}
-	if f.Entry && (c.Private || c.nested || c.Name == "") {
-		known.askedUse = true
-		return !known.used
-	}
-	return true
-}
-
-// returning offers a returned value to the Return patterns.
-func (a *analysis) returning(v *value, at ir.Span) {
-	c := a.frame.closure
-	s := &site{Span: at, subject: v, keywords: []field{{"value", v}}}
-	for _, p := range a.rules.returns {
-		if c != nil && a.describes(p.Return, c, c.decorators) {
-			a.apply(p, s, "return", &effect{})
-		}
 	}
 }

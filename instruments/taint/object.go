@@ -125,6 +125,7 @@ func (a *analysis) change(v *value, edit func(o *object)) {
 		o := &object{}
 		old := a.state.heap.get(ref)
 		if old != nil {
+			a.spend((len(old.items) + len(old.fields)) / 32)
 			*o = *old
 			o.items, o.fields = slices.Clone(o.items), slices.Clone(o.fields)
 		}
@@ -133,7 +134,6 @@ func (a *analysis) change(v *value, edit func(o *object)) {
 			o = (&merger{analysis: a, x: &a.state, y: &a.state}).objects(ref, old, o)
 		}
 		a.state.heap = a.state.heap.with(ref, o)
-		a.shared = a.shared || ref <= a.floor
 		for _, id := range []int{ref, v.id} {
 			if a.state.safe.get(id) != nil && len(v.marks) == 0 {
 				a.state.safe = a.state.safe.with(id, nil)

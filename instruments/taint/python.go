@@ -78,12 +78,7 @@ func (p *pythonScope) lower(n *syntax.Node) ir.Node {
 		return &ir.Return{Span: n.Span, Value: p.lower(n.First())}
 	case "raise_statement":
 		if strings.HasPrefix(n.Text, "raise NotImplementedError") && p.params != nil {
-			// What runs is an override, which may do anything with the arguments.
-			passed := &ir.Opaque{Span: n.Span}
-			for _, param := range p.params {
-				passed.Parts = append(passed.Parts, param.Target)
-			}
-			return &ir.Return{Span: n.Span, Value: passed}
+			return passThrough(n.Span, p.params)
 		}
 		return &ir.Raise{Span: n.Span, Value: &ir.Opaque{Span: n.Span, Parts: p.all(n.Parts())}}
 	case "assert_statement":
@@ -305,10 +300,30 @@ func (p *pythonScope) definition(n *syntax.Node, around []*syntax.Node) ir.Node 
 		f.Receiver, f.Params = targetName(f.Params[0].Target), f.Params[1:]
 	}
 	f.Body = (&pythonScope{params: append([]ir.Param{}, f.Params...)}).block(n.Field("body"))
+	if !slices.ContainsFunc(n.Field("body").Parts(), doesSomething) {
+		f.Body = passThrough(n.Span, f.Params)
+	}
 	if marked[name.Text+".setter"] || marked[name.Text+".deleter"] {
 		return f
 	}
 	return p.assign(name.Span, target, f)
+}
+
+func doesSomething(statement *syntax.Node) bool {
+	if statement.Kind == "expression_statement" {
+		only := statement.First()
+		return only.Kind != "ellipsis" && (only.Kind != "string" || only.Child("interpolation") != nil) || len(statement.Children) > 1
+	}
+	return statement.Kind != "pass_statement"
+}
+
+// passThrough stands in for a stub. What will run in its place may return anything made from the arguments.
+func passThrough(at ir.Span, params []ir.Param) ir.Node {
+	passed := &ir.Opaque{Span: at}
+	for _, param := range params {
+		passed.Parts = append(passed.Parts, param.Target)
+	}
+	return &ir.Return{Span: at, Value: passed}
 }
 
 func (p *pythonScope) parameters(n *syntax.Node) []ir.Param {

@@ -1,12 +1,10 @@
 package taint
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"harness/instruments/rule"
 	"harness/instruments/taint/ir"
 )
 
@@ -94,7 +92,7 @@ func (a *analysis) operands(s *site, spelling string) (found []*value, certain b
 func (a *analysis) inside(v *value, key string, onwards bool) (found []*value, certain bool) {
 	i, err := strconv.Atoi(key)
 	certain = true
-	built := len(v.texts) > 0 && !slices.Contains(v.texts, input)
+	built := len(v.texts) > 0 && !slices.ContainsFunc(v.texts, isGap)
 	foreign := len(v.marks) > 0 && !built
 	for _, ref := range v.refs {
 		o := a.state.heap.get(ref)
@@ -139,112 +137,6 @@ func (a *analysis) chosen(p *pattern, s *site) []*value {
 		all = append(all, found...)
 	}
 	return all
-}
-
-func (a *analysis) holds(p *pattern, s *site) bool {
-	for i := range p.When {
-		if !p.When[i].Holds(p.Arg, func(c *rule.Condition, arg string) bool { return a.test(p, s, c, arg) }) {
-			return false
-		}
-	}
-	return true
-}
-
-func (a *analysis) test(p *pattern, s *site, c *rule.Condition, arg string) bool {
-	compiled := a.rules.conditions[c]
-	if len(c.Nearby) > 0 && !a.witnessed(compiled.nearby, a.frame.function()) ||
-		len(c.Anywhere) > 0 && !a.witnessed(compiled.anywhere, nil) {
-		return false
-	}
-	found, certain := a.operands(s, arg)
-	if c.Present != nil && (*c.Present != (len(found) > 0) || !certain) {
-		return false
-	}
-	if c.Is == "" && c.Below == nil && c.Bits == nil && c.Constant == nil && c.Text == "" && c.Before == "" && len(c.From) == 0 &&
-		c.Tainted == nil && c.Named == "" {
-		return true
-	}
-	return slices.ContainsFunc(found, func(v *value) bool { return a.passes(p, c, compiled, v) })
-}
-
-func (a *analysis) passes(p *pattern, c *rule.Condition, compiled *condition, v *value) bool {
-	number := func(test func(int64) bool) bool {
-		return slices.ContainsFunc(v.consts, func(c any) bool {
-			n, ok := c.(int64)
-			return ok && test(n)
-		})
-	}
-	switch {
-	case c.Is != "" && !slices.ContainsFunc(v.names, compiled.is.MatchString) &&
-		!slices.ContainsFunc(v.consts, func(c any) bool { return compiled.is.MatchString(spell(c)) }),
-		c.Below != nil && !number(func(n int64) bool { return n < *c.Below }),
-		c.Bits != nil && !number(func(n int64) bool { return n&*c.Bits != 0 }),
-		c.Constant != nil && *c.Constant != a.isFixed(v, 0),
-		c.Tainted != nil && *c.Tainted != a.flows(v).meets(p.flows):
-		return false
-	}
-	if c.Text != "" && !compiled.reads(texts(v, p.role == sink), compiled.text) ||
-		c.Before != "" && !compiled.reads(textsBeforeInput(v), compiled.before) {
-		return false
-	}
-	if wanted := compiled.from.or(compiled.named); !wanted.empty() {
-		_, tags := a.deep(&a.state, v)
-		return wanted.minus(tags).empty()
-	}
-	return true
-}
-
-func (c *condition) reads(texts []string, expression *regexp.Regexp) bool {
-	misses := func(text string) bool { return !expression.MatchString(text) }
-	return slices.ContainsFunc(texts, expression.MatchString) && (!c.reassuring || !slices.ContainsFunc(texts, misses))
-}
-
-// plain writes a shape as conditions see it, with one hole for each run of unknown parts.
-func plain(shape string) string {
-	shape = strings.ReplaceAll(shape, input, hole)
-	for strings.Contains(shape, hole+hole) {
-		shape = strings.ReplaceAll(shape, hole+hole, hole)
-	}
-	return shape
-}
-
-// texts gives the shapes of a value. At a sink, only those that hold input matter.
-func texts(v *value, atSink bool) []string {
-	var all, tainted []string
-	for _, shape := range v.shapes() {
-		if all = append(all, plain(shape)); strings.Contains(shape, input) {
-			tainted = append(tainted, plain(shape))
-		}
-	}
-	if atSink && len(tainted) > 0 {
-		return tainted
-	}
-	return all
-}
-
-func textsBeforeInput(v *value) []string {
-	var before []string
-	for _, shape := range v.shapes() {
-		for i := range len(shape) {
-			if shape[i] == input[0] && len(before) < maxFacts {
-				before = append(before, plain(shape[:i]))
-			}
-		}
-	}
-	return before
-}
-
-// topLevel stands for the code outside any function.
-var topLevel = &ir.Function{}
-
-func (a *analysis) witnessed(patterns []*pattern, in *ir.Function) bool {
-	if slices.ContainsFunc(patterns, func(p *pattern) bool { return a.seen[sighting{p, in}] }) {
-		return true
-	}
-	for _, p := range patterns {
-		a.seen[sighting{p, in}] = false
-	}
-	return false
 }
 
 // effect is what the patterns that match a site say of its result.

@@ -115,7 +115,7 @@ func (m *merger) values(key int, x, y *value) *value {
 	}
 	before, _ := m.deep(m.x, x)
 	if len(v.consts) > len(x.consts) && v.exact && !isFlag(y) {
-		v.texts, v.exact = append(v.shapes(), hole), false
+		v.texts, v.exact = append(m.shapes(v), hole), false
 	}
 	m.grew = m.grew || !flowsOf(after).minus(flowsOf(before)).empty() || x.exact && (!v.exact || len(v.consts) > len(x.consts)) ||
 		len(v.funcs) > 0 && len(x.funcs) == 0 || len(v.names) > 0 && len(x.names) == 0 || v.tags != x.tags
@@ -172,7 +172,7 @@ func (m *merger) objects(key int, x, y *object) *object {
 func (a *analysis) vague(v *value) *value {
 	if v != nil && v.exact {
 		v = v.clone()
-		v.texts, v.exact = v.shapes(), false
+		v.texts, v.exact = a.shapes(v), false
 	}
 	return v
 }

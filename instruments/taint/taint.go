@@ -24,7 +24,7 @@ type Instrument struct {
 	version string
 
 	mu      sync.Mutex
-	queries map[*syntax.Grammar][]*syntax.Query
+	queries map[*syntax.Grammar]*syntax.Query
 }
 
 // New prepares a rule set. Its queries are slow to compile, so they wait for Validate or for their first use.
@@ -38,37 +38,40 @@ func New(set *rule.Set, language verdict.Language) (*Instrument, error) {
 		return nil, err
 	}
 	return &Instrument{dialect: d, rules: rules, version: set.Hash[:min(12, len(set.Hash))],
-		queries: map[*syntax.Grammar][]*syntax.Query{}}, nil
+		queries: map[*syntax.Grammar]*syntax.Query{}}, nil
 }
 
 // Validate reports a query that is not valid in the language's main grammar.
 func (in *Instrument) Validate() error {
-	if len(in.rules.queries) == 0 {
-		return nil
-	}
 	_, err := in.compiled(in.dialect.grammars("")[0]())
 	return err
 }
 
-// compiled gives one entry for each query. It is nil where only the main grammar has the query's nodes, as with JSX.
-func (in *Instrument) compiled(grammar *syntax.Grammar) ([]*syntax.Query, error) {
+// compiled gives the rules' queries as one, or nil if there are none.
+func (in *Instrument) compiled(grammar *syntax.Grammar) (*syntax.Query, error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if queries, done := in.queries[grammar]; done {
-		return queries, nil
+	if query := in.queries[grammar]; query != nil || len(in.rules.queries) == 0 {
+		return query, nil
 	}
-	var queries []*syntax.Query
+	var sources []string
 	for _, q := range in.rules.queries {
-		query, err := grammar.Compile(q.source)
-		if err != nil {
+		sources = append(sources, q.source)
+	}
+	query, err := grammar.Compile(sources...)
+	if err != nil {
+		for i, q := range in.rules.queries {
 			if _, err := in.dialect.grammars("")[0]().Compile(q.source); err != nil {
 				return nil, fmt.Errorf("rule %s: query: %w", q.rule, err)
 			}
+			if _, err := grammar.Compile(q.source); err != nil {
+				sources[i] = "" // It asks for nodes that this grammar lacks, as TypeScript does JSX.
+			}
 		}
-		queries = append(queries, query)
+		query, err = grammar.Compile(sources...)
 	}
-	in.queries[grammar] = queries
-	return queries, nil
+	in.queries[grammar] = query
+	return query, err
 }
 
 // Probe reports the engine, which is always there.
@@ -144,22 +147,16 @@ func (in *Instrument) search(ctx context.Context, f *file, found findings) error
 			found.add(r.rule, f, f.tree.Span(at[0], at[1]), nil)
 		}
 	}
-	queries, err := in.compiled(f.grammar)
-	if err != nil {
+	query, err := in.compiled(f.grammar)
+	if query == nil {
 		return err
 	}
-	resolves := func(at ir.Span, pattern string) bool { return fits([]string{pattern}, f.names[at]) }
-	for i, query := range queries {
-		if query == nil {
-			continue
-		}
-		places, err := query.Find(ctx, f.tree, resolves)
-		if err != nil {
-			return fmt.Errorf("%s: rule %s: %w", f.Path, in.rules.queries[i].rule, err)
-		}
-		for _, at := range places {
-			found.add(in.rules.queries[i].rule, f, at, nil)
-		}
+	matches, err := query.Find(ctx, f.tree, func(at ir.Span, pattern string) bool { return fits([]string{pattern}, f.names[at]) })
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.Path, err)
+	}
+	for _, m := range matches {
+		found.add(in.rules.queries[m.Source].rule, f, m.Span, nil)
 	}
 	return nil
 }

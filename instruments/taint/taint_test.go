@@ -137,6 +137,7 @@ func TestCodeThatCannotBeReadIsNeverASuccess(t *testing.T) {
 		{t.Context(), "x = 1\ndef f(:\n", "line 2 cannot be parsed"},
 		{t.Context(), "x = " + strings.Repeat("(", 5000) + "1" + strings.Repeat(")", 5000), "nested"},
 		{t.Context(), strings.Repeat("x = 1\n", 200_000), "larger"},
+		{t.Context(), "if a: pass\n" + strings.Repeat("elif a: pass\n", 20_001), "too involved"},
 		{cancelled, "x = 1\n", "canceled"},
 	} {
 		outcome := instrument.Measure(c.ctx, verdict.Snippet(verdict.Python, c.code)).Instruments[0]
@@ -168,6 +169,7 @@ func TestCostlyCodeKeepsItsFinding(t *testing.T) {
 		"many returns":      "def f():\n v0 = source()\n" + repeated(2000, " v%[2]d = v%[1]d\n if c(): return\n") + " sink(v2000)\n",
 		"a long try":        "v0 = source()\ntry:\n" + repeated(2000, " v%[2]d = g(v%[1]d)\n") + "except E:\n sink(v2000)\n",
 		"a large table":     "d = {}\n" + repeated(2000, "d['k%d'] = %d\n") + "d['z'] = source()\nsink(d['z'])\n",
+		"many checks":       "def ok(x):\n return valid(x)\n" + repeated(2000, "v%d = source()\nif ok(v%[1]d): sink(v%[1]d, %d)\n") + "sink(v0)\n",
 		"a cycle":           "a = []\na.append(a)\na.append(source())\nsink(a)\n",
 		"nested loops":      loops + strings.Repeat(" ", 18) + "sink(x)\n",
 	} {

@@ -2,7 +2,6 @@ package taint
 
 import (
 	"slices"
-	"strings"
 
 	"harness/instruments/verdict"
 )
@@ -15,12 +14,6 @@ const (
 	maxText    = 2048
 	maxLineage = 24
 	maxFlow    = 12
-)
-
-// In the shape of a text, hole stands for an unknown part, and input for one that is tainted.
-const (
-	hole  = "\x00"
-	input = "\x01"
 )
 
 // value is what an expression may be. It is never changed once it is shared.
@@ -51,6 +44,8 @@ type value struct {
 	without string
 	// typeOf is the operand of the typeof that gave it.
 	typeOf *value
+	// search is the call of which it is the resulting position, where -1 counts as false.
+	search *site
 
 	// always is 1 for a value that was found true, and -1 for one that was found false. It lasts until a join.
 	always int8
@@ -64,8 +59,6 @@ type value struct {
 	raw bool
 	// normal marks a form that differs from its whole only in case or spacing.
 	normal bool
-	// position marks the result of a search, where -1 counts as false.
-	position bool
 	// sweeps marks the item of a loop over constants, which takes each of consts in turn.
 	sweeps bool
 	// collects marks a promise's resolve function, which stores its argument in refs.
@@ -172,7 +165,10 @@ func union[T comparable](x, y []T, limit int) []T {
 		return y
 	}
 	for _, item := range y {
-		if len(x) < limit && !slices.Contains(x, item) {
+		if len(x) >= limit {
+			break
+		}
+		if !slices.Contains(x, item) {
 			x = append(slices.Clip(x), item)
 		}
 	}
@@ -208,7 +204,7 @@ func (v *value) may(truth bool) bool {
 // facts gives what is learnt from an outcome. An empty value is harmless.
 func (v *value) facts(truth bool) []fact {
 	switch {
-	case v.position:
+	case v.search != nil:
 		return nil
 	case truth:
 		return v.yes
@@ -216,56 +212,6 @@ func (v *value) facts(truth bool) []fact {
 		return append(slices.Clip(v.no), fact{v.id, everything})
 	}
 	return v.no
-}
-
-// shapes gives the texts that the value may print as.
-func (v *value) shapes() []string {
-	switch {
-	case len(v.texts) > 0:
-		return v.texts
-	case len(v.marks) > 0:
-		return []string{input}
-	case !v.exact:
-		return []string{hole}
-	}
-	shapes := make([]string, len(v.consts))
-	for i, c := range v.consts {
-		shapes[i] = spell(c)
-	}
-	return shapes
-}
-
-// fewShapes bounds the number and length of shapes, keeping how they start.
-func fewShapes(shapes []string) []string {
-	if len(shapes) > maxChoices {
-		prefix := shapes[0]
-		for _, shape := range shapes {
-			n := 0
-			for n < min(len(prefix), len(shape)) && prefix[n] == shape[n] {
-				n++
-			}
-			prefix = prefix[:n]
-		}
-		shapes = []string{prefix + gap(strings.Join(shapes, ""))}
-	}
-	var few []string
-	for _, shape := range shapes {
-		if len(shape) > maxText {
-			shape = shape[:maxText/2] + gap(shape) + shape[len(shape)-maxText/4:]
-		}
-		if !slices.Contains(few, shape) {
-			few = append(few, shape)
-		}
-	}
-	return few
-}
-
-// gap stands for a part of a shape that is left out.
-func gap(part string) string {
-	if strings.Contains(part, input) {
-		return input
-	}
-	return hole
 }
 
 func (a *analysis) fresh() *value {
@@ -282,8 +228,12 @@ func (a *analysis) unknown(names ...string) *value {
 
 func (a *analysis) literal(c any) *value {
 	v := a.fresh()
-	_, text := c.(string)
-	v.consts, v.exact, v.fixed, v.scalar = []any{c}, true, true, !text
+	text, isText := c.(string)
+	if len(text) > maxText {
+		v.texts, v.fixed = fewShapes([]string{text}), true
+		return v
+	}
+	v.consts, v.exact, v.fixed, v.scalar = []any{c}, true, true, !isText
 	return v
 }
 
@@ -341,7 +291,7 @@ func (a *analysis) join(x, y *value, onlyX, onlyY []fact) *value {
 	v.names, v.consts = union(x.names, y.names, maxChoices), union(x.consts, y.consts, maxChoices+1)
 	v.exact = x.exact && y.exact && len(v.consts) <= maxChoices
 	if !v.exact && len(x.texts)+len(y.texts)+len(v.consts) > 0 && (!x.scalar || !y.scalar) {
-		v.texts = fewShapes(slices.Concat(x.shapes(), y.shapes()))
+		v.texts = fewShapes(slices.Concat(a.shapes(x), a.shapes(y)))
 	}
 	v.marks, v.tags = addMarks(passed(x.marks, x.id), passed(y.marks, y.id)), x.tags.or(y.tags)
 	v.refs, v.funcs = union(x.refs, y.refs, 2*maxChoices), union(x.funcs, y.funcs, 4*maxChoices)

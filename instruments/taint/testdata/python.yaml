@@ -17,7 +17,7 @@ detectors:
           - {call: [load], arg: ["0"], when: [{before: "/$"}]}
           - {assign: ["*.html"], arg: [value]}
           - {return: {decorator: ["web.App().route"]}, arg: [value]}
-        sanitizers: [{call: [quote]}]
+        sanitizers: [{call: [quote]}, {parameter: {route: "<int:NAME>"}}]
         guards:
           - {call: [valid], arg: ["0"], outcome: "true"}
           - {call: [ensure], arg: ["0"], outcome: returns}
