@@ -147,7 +147,7 @@ func TestACrashIsNeverZeroFindings(t *testing.T) {
 	wantStates(t, measure(t, shared, doubling+"a60()\n").Instruments, "completed completed failed")
 
 	report := shared.Measure(t.Context(), verdict.Source{Files: []verdict.File{
-		{Path: "a.py", Text: crash}, {Path: "-x test_b.txt", Text: "\nassert 1\n"},
+		{Path: "a.py", Text: crash}, {Path: "-x test_b.txt", Text: "\nassert input()\n"},
 	}})
 	wantStates(t, report.Instruments, "completed completed failed")
 	if problems(report) != "B101:2" || report.Findings[0].Path != "-x test_b.txt" {

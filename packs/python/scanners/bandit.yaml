@@ -4,6 +4,10 @@ rules:
   B101:
     cwe: 703
     remedy: 'Replace the assert with an if statement that raises an exception, such as ValueError: python -O removes asserts.'
+  B101/invariant:
+    cwe: 703
+    remedy: 'Raise an exception instead if the check must also run under python -O.'
+    quarantine: 'The assert reads neither input nor anything about access, so it states a belief or narrows a type.'
   B102:
     cwe: 95
     severity: high
@@ -18,18 +22,20 @@ rules:
     cwe: 259
     severity: medium
     remedy: &environment 'Remove the literal and read the secret at run time, with os.environ["NAME"] and no default. If the value is not a secret, give it a name without password, token or secret in it.'
-  B105/no-secret:
+  B105/no-secret: &no-secret
     cwe: 259
     remedy: 'Make sure that an empty value is never accepted as a password.'
-    quarantine: 'The value is empty, None, a boolean or the token type "bearer".'
+    quarantine: 'The value is empty, None, a boolean, a mask or the token type "bearer", or its name is that of a label.'
   B106:
     cwe: 259
     severity: medium
     remedy: *environment
+  B106/no-secret: *no-secret
   B107:
     cwe: 259
     severity: medium
     remedy: 'Remove the default, or make it None, and have the caller pass the secret.'
+  B107/no-secret: *no-secret
   B108:
     cwe: 377
     remedy: 'Create the file with tempfile.NamedTemporaryFile(), or the folder with tempfile.mkdtemp(), instead of naming a path in a shared folder.'
@@ -95,26 +101,27 @@ rules:
   B312:
     cwe: 319
     remedy: &ssh 'Connect with SSH instead of Telnet, which sends everything in clear text.'
+  # The standard parsers expand entities, and load an external one only when told to, which the xxe rule reports.
   B313:
-    cwe: 611
+    cwe: 776
     remedy: &etree 'Parse with defusedxml.ElementTree, which has the same parse and fromstring functions.'
   B314:
-    cwe: 611
+    cwe: 776
     remedy: *etree
   B315:
-    cwe: 611
+    cwe: 776
     remedy: 'Use defusedxml.expatreader.create_parser.'
   B316:
-    cwe: 611
+    cwe: 776
     remedy: &expat 'Parse with defusedxml.expatbuilder, which has the same parse and parseString functions.'
   B317:
-    cwe: 611
+    cwe: 776
     remedy: &sax 'Parse with defusedxml.sax, which has the same parse, parseString and make_parser functions.'
   B318:
-    cwe: 611
+    cwe: 776
     remedy: &minidom 'Parse with defusedxml.minidom, which has the same parse and parseString functions.'
   B319:
-    cwe: 611
+    cwe: 776
     remedy: &pulldom 'Parse with defusedxml.pulldom, which has the same parse and parseString functions.'
   B321:
     cwe: 319
@@ -141,22 +148,22 @@ rules:
     remedy: &argument-list 'Run a fixed program with a list of arguments and no shell: subprocess.run(["ls", "--", path], check=True).'
     quarantine: 'It fires on every import of subprocess, which is the safe way to run a program.'
   B405:
-    cwe: 611
+    cwe: 776
     remedy: *etree
     quarantine: &builds-xml 'The module is also needed to build or escape XML. Parsing with it blocks as one of B313 to B319.'
   B406:
-    cwe: 611
+    cwe: 776
     remedy: *sax
     quarantine: *builds-xml
   B407:
-    cwe: 611
+    cwe: 776
     remedy: *expat
   B408:
-    cwe: 611
+    cwe: 776
     remedy: *minidom
     quarantine: *builds-xml
   B409:
-    cwe: 611
+    cwe: 776
     remedy: *pulldom
     quarantine: 'Safe parsers need the event names in this module. Parsing with it blocks as B319.'
   B411:

@@ -1,13 +1,13 @@
 summary: Python's standard library and its most used libraries.
 limits: >-
   Flow is followed within one file. An object of unknown origin is judged by its method's name. A check that lives in
-  another module is not seen, unless its name is a known one. The versions of libraries are not known, so lxml's
+  another module is not seen, unless its name is a known one, and a value from one is not known to be input. An empty
+  netloc clears a redirect, though browsers also leave the site for ///host. The versions of libraries are not known, so lxml's
   default parser is taken to load entities, as it did before 5.0.
 
 words:
-  credential: [password, passwd, pwd, passphrase, secret, apikey, privatekey, secretkey, accesstoken, authtoken,
-    refreshtoken, bearer]
-  derived: [hash, hashed, len, length, id, name, file, path, url, count, type, policy, masked, redacted]
+  public: [public, pub, site, cache]
+  lookup: [cache, etag, gravatar]
 
 facts:
   names:
@@ -42,6 +42,9 @@ facts:
   plain-word:
     - {call: ["*.isalnum", "*.isalpha", "*.isdigit", "*.isdecimal", "*.isnumeric", "*.isidentifier"], arg: [receiver], outcome: "true"}
     - {call: [uuid.UUID, ipaddress.ip_address, ipaddress.IPv4Address, int, float], arg: ["0"], outcome: returns}
+  checks:
+    - {call: [in, re.match, re.fullmatch, re.sub, re.compile, "*.isalnum", "*.isalpha", "*.isdigit", "*.isidentifier",
+        "ipaddress.*", uuid.UUID, "*.escape_string"]}
   url-quoted:
     - {call: [urllib.parse.quote, urllib.parse.quote_plus, urllib.parse.urlencode, requests.utils.quote]}
   one-line:
@@ -49,6 +52,7 @@ facts:
     - {use: url-quoted}
     - {call: [repr, ascii, json.dumps, "*.splitlines"]}
     - {call: ["*.replace"], when: [{arg: ["0"], is: '\n'}]}
+    - {value: ["*.get().content", "*.post().content", "*.status_code"]}
     - {call: ["*.split"], when: [{arg: ["0"], present: false}]}
     - {call: ["*.encode"], when: [{arg: ["0"], is: "unicode.escape"}]}
   no-line-break:
@@ -69,11 +73,15 @@ facts:
         "*.fetch", "*.fetchrow", "*.fetchval", "*.fetch_all", "*.fetch_one", "*query", "*_sql", "*.sql", "*.raw", "*.prepare",
         sqlalchemy.text, "sqlalchemy.*.text", sqlmodel.text, "psycopg*.sql.SQL", pandas.read_sql_query]
       arg: ["0", sql, query, statement, operation]
-      when: [{text: "(?is)^[\\s(]*(select\\s|insert\\s|update\\s|delete\\s|replace\\s|with\\s|create\\s|drop\\s|alter\\s|truncate\\s|call\\s|pragma\\s).*\\x00"}]
+      when: [{text: "(?is)^(?:[\\s(]|--[^\\n]*\\n)*(select\\s|insert\\s|update\\s|delete\\s|replace\\s|with\\s|create\\s|drop\\s|alter\\s|truncate\\s|call\\s|pragma\\s).*\\x00"}]
     - {call: [sqlalchemy.text, "sqlalchemy.*.text", sqlalchemy.literal_column], arg: ["0"], when: [{text: "[^\\x00].*\\x00|\\x00.*[^\\x00]"}]}
+    # Where nothing in sight runs the statement, the finding is where it leaves.
     - return: {}
       arg: [value, value.0]
-      when: [{text: "(?s)^\\s*(SELECT\\s.*\\sFROM|INSERT INTO|UPDATE\\s.*\\sSET|DELETE FROM)\\s.*\\x00"}]
+      when: &handed-on
+        - text: "(?s)^\\s*(SELECT\\s.*\\sFROM|INSERT INTO|UPDATE\\s.*\\sSET|DELETE FROM)\\s.*\\x00"
+        - not: {anywhere: [{call: ["*.execute*", "*query", "*_sql", "*.raw", "*.fetch*", "sqlalchemy*.text"]}]}
+    - {call: ["*"], arg: ["0"], when: *handed-on}
   sql-injection.sinks:
     - {call: ["*.cursor().execute*", "*.connect().execute*", "*.executescript", "*.exec_driver_sql", sqlalchemy.text,
         "sqlalchemy.*.text", sqlalchemy.literal_column, "psycopg*.sql.SQL", pandas.read_sql, pandas.read_sql_query], arg: ["0", sql, query]}
@@ -94,19 +102,20 @@ facts:
   command-injection.programs:
     - {call: *subprocess, arg: ["0.0", args.0, executable], when: [{any: [{arg: [shell], present: false}, {arg: [shell], is: "false"}]}]}
     - {call: ["os.exec*", "os.posix_spawn*", os.startfile, asyncio.create_subprocess_exec, pty.spawn], arg: ["0"]}
+    - {call: *subprocess, arg: ["0.1"], when: [{arg: ["0.0"], is: "(.*/)?(sudo|doas|env|nice|nohup|time|xargs)"}]}
     - {call: ["os.spawn*"], arg: ["1"]}
 
   path-traversal.sinks:
     - call: &files [open, io.open, os.open, codecs.open, aiofiles.open, gzip.open, bz2.open, lzma.open, tarfile.open, zipfile.ZipFile,
         os.remove, os.unlink, os.rmdir, os.removedirs, os.mkdir, os.makedirs, os.listdir, os.scandir, os.walk, os.chmod, os.chown,
-        os.truncate, shutil.rmtree, sqlite3.connect, shelve.open, pandas.read_csv, "*.send_file", "*.FileResponse"]
+        os.truncate, shutil.rmtree, sqlite3.connect, shelve.open, pandas.read_csv, "*.FileResponse"]
       arg: ["0", file, path]
     - {call: &moves ["shutil.copy", shutil.copy2, shutil.copyfile, shutil.copytree, shutil.move, os.rename, os.replace, os.link, os.symlink], arg: ["0", "1", src, dst]}
     - call: &paths ["*.read_text", "*.read_bytes", "*.write_text", "*.write_bytes", "*.unlink", "*.rmdir", "*.iterdir", "*.touch",
-        "pathlib.*.open", "pathlib.*.mkdir"]
+        "pathlib.*.open", "*.joinpath().open", "pathlib.*.mkdir"]
       arg: [receiver]
   path-traversal.joined:
-    - {call: *files, arg: ["0", file, path], when: &joined [{before: "[/\\\\]"}]}
+    - {call: *files, arg: ["0", file, path], when: &joined [{before: "[/\\\\]"}, {not: {from: [os.path.basename, "*.secure_filename", os.listdir, os.walk]}}]}
     - {call: *moves, arg: ["0", "1", src, dst], when: *joined}
     - {call: *paths, arg: [receiver], when: *joined}
   path-traversal.sanitizers:
@@ -121,7 +130,7 @@ facts:
       outcome: "true"
       when: [&resolved {from: [os.path.realpath, os.path.abspath, os.path.normpath, "*.resolve"]}]
     - {call: ["*.relative_to"], arg: [receiver], outcome: returns, when: [*resolved]}
-    - {call: ["=="], arg: ["0"], outcome: "true", when: [{from: [os.path.commonpath, os.path.dirname, "*.parent"]}, *resolved, {arg: ["1"], tainted: false}]}
+    - {call: ["=="], arg: ["0"], outcome: "true", when: [{from: [os.path.commonpath, os.path.dirname, "*.parent"]}, *resolved]}
     - {call: ["in"], arg: ["1"], outcome: "true", when: [{from: ["*.parents"]}, *resolved]}
     - {call: ["in"], arg: ["1"], outcome: "false", when: [{arg: ["0"], is: "/|os\\.(path\\.)?sep"}]}
     # Joining lets an absolute name replace the folder, so there a check for ".." is only half of one.
@@ -153,7 +162,7 @@ facts:
         "requests.*ession().head", httpx.get, httpx.post, httpx.put, httpx.patch, httpx.delete, httpx.head, "httpx.*Client().get",
         "httpx.*Client().post", "httpx.*Client().put", "httpx.*Client().delete", "httpx.*Client().head",
         "aiohttp.ClientSession().get", "aiohttp.ClientSession().post", "aiohttp.ClientSession().put",
-        urllib.request.urlopen, urllib.request.urlretrieve, "urllib.request.build_opener().open"]
+        urllib.request.Request, urllib.request.urlopen, urllib.request.urlretrieve, "urllib.request.build_opener().open"]
       arg: ["0", url]
       when: &open-host [{before: "^([a-z\\x00]+://[^/?#]*)?$"}]
     - {call: [requests.request, "requests.*ession().request", httpx.request, httpx.stream, "httpx.*Client().request",
@@ -171,6 +180,7 @@ facts:
     - {use: url-quoted}
   open-redirect.guards:
     - {use: host-checks}
+    - {value: ["*.netloc"], outcome: "false"}
     - {call: ["*.is_safe_url", "*.is_safe_redirect*", "*.url_has_allowed_host_and_scheme"], arg: ["0", url], outcome: "true"}
     - {call: ["*.startswith"], arg: [receiver], outcome: "false", when: [{arg: ["0", "0.0", "0.1"], is: "//"}, {nearby: [{call: ["*.startswith"], when: [{arg: ["0"], is: "/"}]}]}]}
 
@@ -205,6 +215,9 @@ rules:
               raise ValueError("unknown column")
           return db.execute(f"SELECT * FROM users WHERE name = ? ORDER BY {order}", (name,)).fetchall()
     supersedes: [bandit/B608]
+    match:
+      # A value from out of sight is reported too, unless the file checks something: then the flows below decide.
+      - {use: sql-injection.statements, when: [{text: "'%?\\x00%?'"}, {not: {from: [int, "*.strftime", "*.isoformat"]}}, &unchecked {not: {anywhere: [{use: checks}]}}]}
     taint:
       - sources: [{use: input}, {use: outside}]
         sinks: [{use: sql-injection.statements}]
@@ -260,12 +273,14 @@ rules:
       def list_folder(path):
           return subprocess.run(["ls", "-l", "--", path], capture_output=True, text=True, check=True).stdout
     supersedes: [bandit/B601, bandit/B602, bandit/B605, bandit/B603/program, bandit/B606/program]
+    match:
+      - {use: command-injection.sinks, when: [{constant: false}, {not: {from: [shlex.quote, shlex.join, pipes.quote, int]}}, *unchecked]}
     taint:
       - sources: [{use: request}, {use: outside}, {parameter: {name: "."}}, {value: [os.environ]}, {call: [os.getenv]}]
         sinks: [{use: command-injection.sinks}]
         sanitizers: [{use: inert}, {call: [shlex.quote, shlex.join, pipes.quote]}]
         guards: [{use: plain-word}]
-        dangerous: ";|&$`<>()'\"\n"
+        dangerous: ";|&$`<>()'\" "
       - sources: [{use: input}, {use: outside}]
         sinks: [{use: command-injection.programs}]
 
@@ -275,11 +290,10 @@ rules:
     taint:
       - sources: [{use: input}]
         sinks:
-          - call: *subprocess
-            arg: ["0.1", "0.2", "0.3"]
-            when:
-              - {arg: ["0.0"], is: "(.*/)?(git|hg|tar|zip|rsync|scp|ssh|curl|wget|find|sed|nmap)"}
-              - not: {arg: ["0.1", "0.2", "0.3"], is: "--|--end-of-options|-[a-zA-Z]*[fmC]"}
+          - {call: *subprocess, arg: ["0.1"], when: [&risky {arg: ["0.0"], is: "(.*/)?(git|hg|tar|zip|rsync|scp|ssh|curl|wget|find|sed|nmap)"}]}
+          - {call: *subprocess, arg: ["0.2"], when: [*risky, {not: {arg: ["0.1"], is: &takes-value "--(end-of-options|output|file|message)?|-[a-z]*[bdefimopCH]"}}]}
+          - {call: *subprocess, arg: ["0.3"], when: [*risky, {not: {arg: ["0.2"], is: *takes-value}}, {not: {arg: ["0.1"], is: "--"}}]}
+          - {call: *subprocess, arg: ["0.4"], when: [*risky, {not: {arg: ["0.3"], is: *takes-value}}, {not: {arg: ["0.1", "0.2"], is: "--"}}]}
         sanitizers: [{use: inert}, {call: [os.path.abspath, os.path.realpath, os.path.join, "*.resolve"]}]
         guards:
           - {use: plain-word}
@@ -404,11 +418,19 @@ rules:
 
   - bind: secret-logged
     remedy: Leave the secret out of the message. Log the user's name or the event instead.
-    overreach: A name such as password_length holds no secret, and may need renaming.
-    match:
-      - call: [logging.debug, logging.info, logging.warning, logging.error, logging.exception, logging.critical,
-          "logging.getLogger().*", "*logger.debug", "*logger.info", "*logger.warning", "*logger.error"]
-        when: [{arg: ["0", "1", "2", "3"], named: credential, constant: false}, {not: {arg: ["0", "1", "2", "3"], named: derived}}]
+    overreach: A flag such as has_password holds no secret, and may need renaming.
+    query: |
+      ((call
+         function: (attribute object: (_) @logger attribute: (identifier) @level)
+         arguments: (argument_list [
+           (identifier) @name
+           (attribute attribute: (identifier) @name)
+           (string (interpolation expression: [(identifier) @name (attribute attribute: (identifier) @name)]))
+           (binary_operator right: [(identifier) @name (tuple (identifier) @name)])
+           (call function: (attribute object: (string)) arguments: (argument_list (identifier) @name))])) @finding
+        (#match? @logger "(?i)log(ger|ging)?$")
+        (#match? @level "^(debug|info|warning|error|exception|critical)$")
+        (#match? @name "(?i)(^|_)(password|passwd|passphrase|secret|(api|secret|private)_?key|(access|auth|refresh|session)_token)$"))
 
   - bind: header-injection
     remedy: Choose the header's name and a content type from a fixed set, and pass any other value through urllib.parse.quote.
@@ -561,7 +583,7 @@ rules:
   - bind: ssrf
     remedy: >-
       Check urlparse(url).hostname against a fixed set before the request, and pass allow_redirects=False. Or start the URL
-      with a fixed "https://host/" and add only values escaped with urllib.parse.quote.
+      with a fixed "https://host/" and add only values escaped with urllib.parse.quote(value, safe="").
     overreach: A service that must fetch any public page has to check the resolved address with ipaddress instead.
     reference: |
       from urllib.parse import urlparse
@@ -579,9 +601,15 @@ rules:
     taint:
       - sources: [{use: request}]
         sinks: [{use: ssrf.sinks}]
-        sanitizers: [{call: ["*.hexdigest", uuid.UUID]}]
+        sanitizers: [{call: ["*.hexdigest", uuid.UUID, urllib.request.Request]}]
         guards: [{use: host-checks}, {value: ["*.is_global"], outcome: "true"}, {value: ["*.is_private"], outcome: "false"}]
         dangerous: "/@:."
+      # Under a fixed host, "../" still reaches any other path there, with this server's credentials.
+      - sources: [{use: request}]
+        sinks: [{call: ["requests.*", "httpx.*", urllib.request.urlopen], arg: ["0", url], when: [{before: "^https?://[^/?#]+/[^?#]*$"}]}]
+        sanitizers: [{use: inert}, {use: url-quoted}]
+        guards: [{use: plain-word}]
+        dangerous: "/"
       - sources: [{use: caller}]
         sinks: [{call: ["requests.*", "httpx.*", urllib.request.urlopen], arg: ["0", url], when: [{text: "^https?://[^/?#\\x00]*\\x00\\.\\w"}]}]
         sanitizers: [{use: inert}, {use: url-quoted}]
@@ -599,9 +627,10 @@ rules:
     taint:
       - sources: [{use: input}, {use: outside}]
         sinks:
-          - call: [urllib.request.urlopen, urllib.request.urlretrieve, "urllib.request.*opener().open", "urllib.request.*opener().retrieve"]
+          - call: [urllib.request.Request, urllib.request.urlopen, urllib.request.urlretrieve, "urllib.request.*opener().open"]
             arg: ["0", url]
             when: [{before: "^$"}, {not: {anywhere: [{value: ["urllib.parse.url*().scheme"]}]}}]
+        sanitizers: [{call: [urllib.request.Request]}]
         guards: [{call: ["*.startswith"], arg: [receiver], outcome: "true", when: [{arg: ["0", "0.0"], is: "http.*"}]}]
 
   - id: partial-host-check
@@ -692,9 +721,11 @@ rules:
   - bind: weak-hash
     remedy: Use hashlib.sha256. If the digest protects nothing, as in a cache key, pass usedforsecurity=False.
     overreach: A protocol that prescribes MD5 or SHA-1 breaks when the hash is changed.
+    supersedes: [bandit/B324]
     match:
-      - {call: [hashlib.md5, hashlib.sha1], when: [{not: {arg: [usedforsecurity], is: "false"}}]}
-      - {call: [hashlib.new], when: [{arg: ["0", name], is: "(?i)md[245]|sha-?1?"}, {not: {arg: [usedforsecurity], is: "false"}}]}
+      - {call: [hashlib.md5, hashlib.sha1], when: [&protects {not: {any: [{arg: [usedforsecurity], is: "false"}, {arg: [result, function], named: lookup}]}}]}
+      - {call: [hashlib.new], when: [{arg: ["0", name], is: "(?i)md[245]|sha-?1?"}, *protects]}
+      - {call: [crypt.crypt, crypt.mksalt], when: [{arg: ["*"], is: 'crypt\.METHOD_(CRYPT|MD5|BLOWFISH)'}]}
 
   - bind: weak-cipher
     remedy: Use AESGCM from cryptography.hazmat.primitives.ciphers.aead, with a new nonce from os.urandom(12) for each message.
@@ -748,15 +779,17 @@ rules:
     supersedes: [bandit/B311]
     match:
       - call: &random [random.random, random.randint, random.randrange, random.choice, random.choices, random.sample, random.uniform,
-          random.getrandbits, random.randbytes, random.gauss, random.triangular, "random.*variate", "random.Random().*", "numpy.random.rand*",
+          random.getrandbits, random.randbytes, random.gauss, random.triangular, random.normalvariate, random.expovariate, "random.Random().*", "numpy.random.rand*",
           numpy.random.choice, numpy.random.bytes]
-        when: [{arg: [result, function], named: unguessable}]
+        # A key that is picked from a collection is seldom a secret one.
+        when: [{arg: [result, function], named: unguessable}, {not: {arg: ["0"], is: '(list|tuple|sorted)\(\)', constant: false}}]
+      - {call: [random.choice, random.choices, random.sample], when: [{arg: ["0"], is: '\S*(0123456789|abcdefghij|ABCDEFGH)\S{6,}|\S{6,}0123456789'}]}
       - {call: [random.choice, random.choices, random.sample], when: [{arg: ["0"], from: ["string.ascii_*", string.digits, string.hexdigits, string.printable]}]}
       - {call: [random.randbytes]}
     taint:
       - sources: [{call: *random}]
         sinks:
-          - {assign: ["*"], arg: [value], when: [{arg: [key, receiver], named: unguessable}]}
+          - {assign: ["*"], arg: [value], when: [{arg: [key], named: unguessable}]}
           - {call: ["*.set_cookie"], arg: ["1", value], when: [{arg: ["0", key], is: &session-cookie "(?i).*(sess|sid|token|auth|jwt|login|remember).*"}]}
           - {call: ["Crypto*.Cipher.*.new", "cryptography.*", hmac.new, hashlib.pbkdf2_hmac], arg: ["*"]}
 
@@ -774,8 +807,8 @@ rules:
           salt = os.urandom(16)
           return salt + hashlib.scrypt(password.encode(), salt=salt, n=2**14, r=8, p=5)
     match:
-      - {call: [hashlib.md5, "hashlib.sha*", "hashlib.blake2*", "hashlib.*().update", "Crypto*.Hash.*.new"], when: [{arg: ["0"], named: password}]}
-      - {call: [hashlib.new], when: [{arg: ["1", data], named: password}]}
+      - {call: [hashlib.md5, "hashlib.sha*", "hashlib.blake2*", "hashlib.*().update", "Crypto*.Hash.*.new"], when: [{arg: ["0"], named: password}, &fast {not: {nearby: [{call: ["*scrypt*", "*pbkdf2*", "*PBKDF2*", "bcrypt.*", "argon2.*"]}]}}]}
+      - {call: [hashlib.new], when: [{arg: ["1", data], named: password}, *fast]}
       - {call: [hashlib.pbkdf2_hmac, "cryptography.*.PBKDF2HMAC"], when: [{arg: ["3", iterations], below: 100000}]}
       - {call: [bcrypt.gensalt], when: [{arg: ["0", rounds], below: 10}]}
 
@@ -808,6 +841,7 @@ rules:
         when:
           - any: [{arg: [verify, options.verify_signature, "3.verify_signature"], is: "false"}, {arg: [algorithms.0, algorithms.1, algorithms.2], is: "(?i)none"}]
           - not: {nearby: [{call: [jwt.decode, jose.jwt.decode], when: [{arg: ["1", key], present: true}, {arg: [options, verify], present: false}, {not: {arg: [algorithms.0, algorithms.1, algorithms.2], is: "(?i)none"}}]}]}
+      - {call: [jwt.decode, jose.jwt.decode], when: [{arg: [algorithms], from: ["*.get_unverified_header"]}, {not: {anywhere: [{call: [in]}]}}]}
       - {call: [jose.jwt.get_unverified_claims, python_jwt.process_jwt], when: [{not: {nearby: [{call: [jose.jwt.decode, python_jwt.verify_jwt]}]}}]}
 
   - bind: unverified-tls
@@ -887,6 +921,9 @@ rules:
     taint:
       - sources: [{call: ["traceback.format_*", traceback.extract_tb, traceback.extract_stack, sys.exc_info]}]
         sinks: [{use: response}]
+      # An expected error's text is often meant for the client. One that ends in status 500 is not.
+      - sources: [{value: ["<caught>"]}]
+        sinks: [{use: response, when: [{arg: [value.1, "0", status, status_code], is: "500|.*_500_.*"}]}]
 
   - bind: permissive-file-mode
     remedy: 'Give access to the owner only: mode 0o600 for a file, 0o700 for a folder or a program, and umask 0o077.'
@@ -927,6 +964,9 @@ rules:
     overreach: The program then refuses to start until the variable is set.
     match:
       - {use: hardcoded-credential.settings}
+      - {call: ["=="], when: [{arg: ["0"], named: password, from: ["*.form", "*.POST", "*.json", "*.get_json", input]}, {arg: ["1"], constant: true, is: "\\w.*"}, {not: {arg: ["1"], is: "null|true|false|\\d{1,2}"}}]}
+      - assign: [key, KEY, "*_key", "*_KEY"]
+        when: [{arg: [value], constant: true, is: "[A-Za-z0-9+/=]{32,}"}, {arg: [value], text: "[0-9].*[a-z]"}, {not: {arg: [result], named: public}}]
       - {call: [jwt.encode, jwt.decode, jose.jwt.encode, jose.jwt.decode, "smtplib.*().login", "ftplib.*().login", "imaplib.*().login",
           "*.simple_bind_s", "requests.auth.HTTP*Auth"], when: [{arg: ["1", key, password], constant: true, is: "(?s)[^-].*"}]}
       - {call: [hmac.new, hmac.digest, "Crypto*.Cipher.*.new", cryptography.fernet.Fernet, "cryptography.*.algorithms.AES",

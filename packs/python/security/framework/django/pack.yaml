@@ -56,7 +56,7 @@ facts:
   script-readable-cookie.settings:
     - {assign: [SESSION_COOKIE_HTTPONLY], when: [{arg: [value], is: "false", constant: true}]}
   empty-password.settings:
-    - {assign: [DATABASES], when: [{arg: [value.default.PASSWORD], is: "^$", constant: true}, {not: {arg: [value.default.ENGINE], is: ".*sqlite3"}}]}
+    - {assign: [DATABASES], when: [{arg: ["value.*.PASSWORD"], is: "^$", constant: true}, {not: {arg: ["value.*.ENGINE"], is: ".*sqlite3"}}]}
   session-tampering.stores:
     - {assign: ["web.Request.session[]"], arg: [key]}
     - {assign: ["web.Request.session[]"], arg: [value], when: [{arg: [key], is: "(?i)(is_|user_)?(role|admin|superuser|staff|permissions?)"}]}

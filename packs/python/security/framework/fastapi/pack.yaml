@@ -1,7 +1,7 @@
 summary: FastAPI and Starlette.
 limits: >-
   A route is known by its decorator. A parameter counts as input unless its name is a usual one for a dependency, and
-  constraints in a Pydantic model are not read.
+  neither a model's constraints nor a route's pattern are read, though a path parameter can hold no slash.
 
 facts:
   names:

@@ -40,6 +40,7 @@ facts:
         - not: {is: '(dict|list|tuple)\(\)'}
         - any: [{arg: [mimetype, content_type], present: false}, {arg: [mimetype, content_type], is: ".*(html|svg).*"}]
         - not: {nearby: [{assign: ["*.mimetype", "*.content_type"]}, {assign: ["*[]"], when: [{arg: [key], is: "(?i)content-(type|disposition)"}]}]}
+    - {call: [flask.render_template_string], arg: ["*"], when: [{arg: ["0"], text: '\|\s*safe\b'}]}
   xss.trusting:
     - {call: [flask.Markup], arg: ["0"]}
   xss.sanitizers:
@@ -48,6 +49,8 @@ facts:
   template-injection.sinks:
     - {call: [flask.render_template_string, flask.stream_template_string, quart.render_template_string], arg: ["0", source]}
   path-traversal.sinks:
+    # With a download name, what a helper returns is as likely a buffer as a path.
+    - {call: [flask.send_file, quart.send_file], arg: ["0", path_or_file], when: [{any: [*text, {arg: [download_name, attachment_filename], present: false}]}]}
     - {call: [flask.send_from_directory], arg: ["0", directory]}
     - {call: ["*.request.files*.save"], arg: ["0", dst]}
   open-redirect.sinks:
