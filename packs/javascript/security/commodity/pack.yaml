@@ -7,8 +7,9 @@ limits: >-
 words:
   database: [db, database, pool, conn, connection, knex, sequelize, trx, tx, mysql, pg, sqlite]
   logger: [log, logger, winston, pino, bunyan]
-  deep-write: [merge, extend, assign, set, defaults, update, apply, patch, copy]
-  one-time: [token]
+  not-secret: [length, len, size, delay, jitter, timeout]
+  deep-write: [target, dest, merge, extend, assign, set, defaults, update, apply, patch, copy]
+  token: [token, jwt]
   random-secret: [password, passwd, secret, token, apikey, secretkey, salt, nonce, iv, otp, pin, sessionid, sid, csrf, resetcode,
     verificationcode, invitecode, authcode, generatekey]
 
@@ -41,6 +42,8 @@ facts:
   page: []
   remote: [{use: request}, {use: page}]
   caller: [{parameter: {entry: true}}]
+  # Any function's, for a sink that is a flaw whoever calls it, from whichever file.
+  parameters: [{parameter: {name: "."}}]
   anyone: [{use: remote}, {use: caller}, {value: [process.argv]}]
 
   # Results that hold nothing of the text that went in.
@@ -105,7 +108,7 @@ facts:
         - not: {arg: [0.where], present: true}
 
   shells:
-    - {call: [child_process.exec, child_process.execSync, shelljs.exec, execa.command, execa.execaCommand, execa.execaCommandSync, "ssh2*.exec"], arg: ["0"]}
+    - {call: [child_process.exec, child_process.execSync, exec, execSync, shelljs.exec, execa.command, execa.execaCommand, execa.execaCommandSync, "ssh2*.exec"], arg: ["0"]}
     - call: &spawn [child_process.spawn, child_process.spawnSync, child_process.execFile, child_process.execFileSync, execa, execa.execa, execa.execaSync, execa.sync, cross-spawn, cross-spawn.spawn, cross-spawn.sync]
       arg: ["0", "1"]
       when: [{arg: [1.shell, 2.shell], is: "true|.*sh|cmd.*"}]
@@ -129,7 +132,9 @@ facts:
     - {use: validated}
     - call: ["*.startsWith"]
       arg: [receiver]
-      when: [{from: ["path*.resolve", "path*.normalize", "path*.join", "fs*.realpath*"]}, {not: {arg: ["0"], is: '\.\..?|/'}}]
+      when:
+        - {from: ["path*.resolve", "path*.normalize", "path*.join", "fs*.realpath*"]}
+        - not: {arg: ["0"], is: '\.\..?|/|http\.IncomingMessage\.(query|body|params)\..*'}
       outcome: "true"
     - {call: ["*.startsWith"], arg: [receiver], when: [{from: ["path*.relative"]}, {arg: ["0"], text: '^\.\.'}], outcome: "false"}
     - {call: [in], arg: ["1"], when: [{arg: ["0"], is: '/|path\.sep'}], outcome: "false"}
@@ -140,14 +145,17 @@ facts:
     - call: ["http.ServerResponse*.end", "http.ServerResponse*.write"]
       arg: ["0"]
       when:
-        - {text: '[^\x00]'}
+        - any:
+            - {text: &markup '<[a-zA-Z][^<]*>'}
+            - any: [{text: '[^\x00]'}, {is: '(http\.IncomingMessage|req)\.(query|params|body|headers|cookies)(\.\w+|\[\])|.*\.(replace(All)?|to(Upper|Lower)Case|trim|join|searchParams\.get)\(\)'}]
+              nearby: [{call: ["http.ServerResponse*"], when: [{arg: ["1", 1.Content-Type, 1.content-type], is: "text/html.*"}]}]
         - not:
             nearby:
               - call: ["http.ServerResponse*.setHeader", "http.ServerResponse*.set", "http.ServerResponse*.header"]
                 when: [{arg: ["1"], is: &plain "(text/(plain|csv|event-stream)|application/json).*"}]
               - call: ["http.ServerResponse*.writeHead", "http.ServerResponse*.set"]
                 when: [{arg: [0.Content-Type, 1.Content-Type, 1.content-type], is: *plain}]
-    - {assign: [koa.Context.body], arg: [value], when: [{text: &markup '<[a-zA-Z][^<]*>'}]}
+    - {assign: [koa.Context.body], arg: [value], when: [{text: *markup}]}
     - {call: [Response], arg: ["0"], when: [{text: *markup}]}
     - {call: ["handlebars.SafeString"], arg: ["0"]}
   xss.sinks: [{use: html.writes}]
@@ -156,6 +164,7 @@ facts:
     - {return: {entry: true}, arg: [value], when: [{text: '(?s)<(a|b|p|h[1-6]|div|span|li|td|img|input|body|html|strong|title|script)\b.*\x00.*>'}]}
   # Text that a page fetches or is typed, and where it must not go.
   xss.content: []
+  xss.addresses: []
   xss.content-sinks: []
   xss.sanitizers:
     - {use: opaque}
@@ -173,22 +182,28 @@ facts:
         superagent.get, superagent.post, needle.get, needle.post, "puppeteer*.goto", "playwright*.goto", ws, ws.WebSocket]
       arg: ["0"]
       when:
-        - &open-host {not: {text: '^([a-z]+://[^/?#\x00]+[/?#]|/[^/\\\x00]|\x00/[\w/.-]*[\w/?]|[\w.-]+/\w)'}}
+        - &open-host {before: '^$|^[a-z\x00]+://[^/?#\x00]*$'}
         - not: {arg: [0.url, 0.uri, 0.host, 0.hostname], present: true}
     - {call: [axios, axios.request, got, request, request.get, request.post], arg: [0.url, 0.uri], when: [*open-host]}
     - call: [http.get, https.get, http.request, https.request, net.connect, net.createConnection, axios.create]
       arg: [0.host, 0.hostname, 0.baseURL]
-    - {call: [fetch, axios, axios.get, axios.post, http.get, https.get], arg: ["0"], when: [{text: '^\x00/'}, {from: ["http.IncomingMessage.*.*[uU]rl", "http.IncomingMessage.*.host"]}]}
+  # A path from the root cannot change the host of the URL that it is resolved against.
+  rooted:
+    - {call: [URL], when: [{arg: ["0"], text: '^/[^/\\\x00]'}, {arg: ["1"], tainted: false}]}
   host-checks:
     - {call: [in, "=="], arg: ["0"], when: [{from: ["*.hostname", "*.host", "*.origin"]}, {arg: ["1"], tainted: false}], outcome: "true"}
     - {use: validated}
     - {call: ["*.startsWith"], arg: [receiver], when: [{arg: ["0"], text: '^https?://[^/]+/'}], outcome: "true"}
     - {call: ["*.endsWith"], arg: [receiver], when: [{from: ["*.hostname"]}, {arg: ["0"], text: '^\.'}], outcome: "true"}
 
+  web-scheme:
+    - {call: [in, "=="], arg: ["0"], when: [{from: ["*.protocol"]}, {arg: ["1", "1.*"], is: "https?:"}], outcome: "true"}
+    - {call: ["*.startsWith"], arg: [receiver], when: [{arg: ["0"], is: "https?:.*|/"}], outcome: "true"}
+
   open-redirect.sinks:
     - call: ["http.ServerResponse*.redirect", "http.ServerResponse*.location", koa.Context.redirect, "next/*.redirect"]
       arg: ["0"]
-      when: [&elsewhere {not: {text: '^([a-z]+://[^/?#\x00]+[/?#]|/[^/\\\x00]|[?#]|\x00/\w|[\w.-]+[/?])'}}]
+      when: [&elsewhere {before: '^/?$|^([a-z\x00]+:)?//[^/?#\x00]*$'}]
     - {call: ["http.ServerResponse*.redirect"], arg: ["1"], when: [*elsewhere]}
     - {call: ["http.ServerResponse*.writeHead"], arg: [1.Location, 1.location], when: [*elsewhere]}
     - call: &set-header ["http.ServerResponse*.setHeader", "http.ServerResponse*.set", "http.ServerResponse*.header",
@@ -203,6 +218,7 @@ facts:
   responses:
     - {call: ["http.ServerResponse*.end", "http.ServerResponse*.write"], arg: ["0"]}
     - {assign: [koa.Context.body], arg: [value]}
+  template-injection.options: []
   insecure-cookie.places: []
   script-readable-cookie.places: []
   permissive-cors.places: []
@@ -224,6 +240,11 @@ rules:
     taint:
       - {sources: [{use: remote}], sinks: [{use: sql-injection.sinks}], sanitizers: [{use: sql-injection.sanitizers}], guards: [{use: validated}], dangerous: "'\";("}
       - {sources: [{use: anyone}], sinks: [{use: sql.statements}], sanitizers: [{use: sql-injection.sanitizers}], guards: [{use: validated}], dangerous: "'\";("}
+      - sources: [{use: parameters}]
+        sinks: [{use: sql.statements, when: [{before: '(?i)(=|like|[(,])\s*''%?$'}]}]
+        sanitizers: [{use: sql-injection.sanitizers}]
+        guards: [{use: validated}]
+        dangerous: "'"
 
   - bind: nosql-injection
     remedy: >-
@@ -233,16 +254,17 @@ rules:
     taint:
       - sources: [{use: request.structured}]
         sinks: [{use: nosql-injection.sinks}]
-        sanitizers:
+        sanitizers: &plain-values
           - {use: looked-up}
-          - call: [String, RegExp, "*.toString", "*.trim", "*.toLowerCase", "*.toUpperCase", "*.replace", "*.split", mongo-sanitize,
+          - call: [String, RegExp, Buffer.from, "*.toString", "*.trim", "*.toLowerCase", "*.toUpperCase", "*.replace", "*.split", mongo-sanitize,
               "*.sanitizeFilter", "validator.*", "zod*.parse", "zod*.safeParse"]
           - {assign: ["*.$eq", "*.$regex", "*.$search", "*.$gt", "*.$gte", "*.$lt", "*.$lte", "*.$in", "*.$ne"]}
-        guards:
+        guards: &strings
           - {use: validated}
           - {call: [typeof], arg: ["0"], when: [{arg: ["1"], is: string}], outcome: "true"}
           - {call: ["validator.is*"], arg: ["0"], outcome: "true"}
-      - sources: [{use: anyone}]
+      - {sources: [{use: caller}], sinks: [{call: ["*.findOne"], arg: [0.password]}], sanitizers: *plain-values, guards: *strings}
+      - sources: [{use: anyone}, {use: parameters}]
         sinks: [{assign: ["*.$where"], arg: [value]}, {call: ["*.$where"], arg: ["0"]}]
         sanitizers: [{use: looked-up}]
         guards: [{use: validated}]
@@ -308,6 +330,7 @@ rules:
           - call: &templates [ejs.render, ejs.compile, pug.render, pug.compile, handlebars.compile, "nunjucks*.renderString",
               nunjucks.compile, lodash.template, underscore.template, dot.template, "eta*.renderString"]
             arg: ["0"]
+          - {use: template-injection.options}
         sanitizers: [{use: looked-up}]
       - {sources: [{use: caller}], sinks: [{call: *templates, arg: ["0"], when: [{text: '[^\x00]'}]}], sanitizers: [{use: looked-up}]}
 
@@ -464,7 +487,8 @@ rules:
 
   - bind: xss
     remedy: >-
-      In a page, set textContent, or pass markup through DOMPurify.sanitize. On a server, answer with res.json, or escape each
+      In a page, set textContent, or pass markup through DOMPurify.sanitize. Let a link start only with
+      https://. On a server, answer with res.json, or escape each
       value with escape-html or a function that replaces & < > " and '.
     overreach: Escaping twice shows entities to the user, and escaping markup that is meant to render breaks it.
     reference: |
@@ -476,6 +500,14 @@ rules:
     taint:
       - {sources: [{use: remote}], sinks: [{use: xss.sinks}], sanitizers: [{use: xss.sanitizers}], guards: [{use: validated}], dangerous: "<"}
       - {sources: [{use: xss.content}], sinks: [{use: xss.content-sinks}], sanitizers: [{use: xss.sanitizers}], guards: [{use: validated}], dangerous: "<"}
+      # Inside an attribute, a quote is enough.
+      - sources: [{use: remote}]
+        sinks: [{use: xss.sinks, when: [{before: '<[^>]*="[^"]*$'}]}]
+        sanitizers: [{use: xss.sanitizers}]
+        guards: [{use: validated}]
+        dangerous: '"'
+      # An address that the input starts may be a javascript: one.
+      - {sources: [{use: page}], sinks: [{use: xss.addresses}], sanitizers: [{use: url-encoded}], guards: [{use: host-checks}, {use: web-scheme}], dangerous: ":"}
       - sources: [{use: caller}]
         sinks: [{use: xss.snippet-sinks}]
         sanitizers: [{use: xss.sanitizers}]
@@ -498,7 +530,7 @@ rules:
         res.json(await (await fetch(url, { redirect: "error" })).json());
       }
     taint:
-      - {sources: [{use: request}], sinks: [{use: ssrf.sinks}], sanitizers: [{use: looked-up}, {use: url-encoded}], guards: [{use: host-checks}], dangerous: "/@."}
+      - {sources: [{use: request}], sinks: [{use: ssrf.sinks}], sanitizers: [{use: looked-up}, {use: url-encoded}, {use: rooted}], guards: [{use: host-checks}], dangerous: "/@."}
       - sources: [{use: caller}]
         sinks: [{call: [fetch, node-fetch, axios, axios.get, axios.post, http.get, https.get], arg: ["0"], when: [{text: '^https?://\x00\.\w'}]}]
         sanitizers: [{use: looked-up}, {use: url-encoded}]
@@ -513,7 +545,13 @@ rules:
     taint:
       - sources: [{use: remote}]
         sinks: [{use: open-redirect.sinks}]
-        sanitizers: [{use: looked-up}, {use: url-encoded}, {value: ["http.IncomingMessage.headers.host"]}]
+        sanitizers:
+          - {use: looked-up}
+          - {use: url-encoded}
+          - {use: rooted}
+          # A link cannot choose these for the browser that follows it.
+          - {value: [http.IncomingMessage.headers.host, "http.IncomingMessage.headers.refer*er"]}
+          - {call: [http.IncomingMessage.get, http.IncomingMessage.header], when: [{arg: ["0"], is: "(?i)host|referr?er"}]}
         guards:
           - {use: host-checks}
           - {call: ["*.startsWith"], arg: [receiver], when: [{arg: ["0"], is: "//"}, {nearby: [{call: ["*.startsWith"], when: [{arg: ["0"], is: "/"}]}]}], outcome: "false"}
@@ -540,7 +578,10 @@ rules:
     overreach: A tool whose users write patterns needs a linear-time engine such as re2 instead.
     taint:
       - sources: [{use: remote}, {parameter: {entry: true, name: "(?i)user|input|query|search|term|keyword|word"}}]
-        sinks: [{call: [RegExp], arg: ["0"]}, {assign: ["*.$regex"], arg: [value]}]
+        sinks:
+          - {call: [RegExp], arg: ["0"]}
+          - {assign: ["*.$regex"], arg: [value]}
+          - {call: ["*.match", "*.matchAll"], arg: ["0"], when: [{is: 'http\.IncomingMessage\.(query|body|params)\.\w+'}]}
         sanitizers:
           - {use: looked-up}
           - {call: [RegExp.escape, "*escapeRegExp", "*escapeRegex", escape-string-regexp, lodash.escaperegexp]}
@@ -580,7 +621,7 @@ rules:
           - assign: ["*[]"]
             arg: [key]
             when:
-              - {arg: [function], named: deep-write}
+              - {arg: [function, receiver], named: deep-write}
               - {nearby: [{call: [typeof], when: [{arg: ["1"], is: object}]}, {call: ["*.split"], when: [{arg: ["0"], is: '\.'}]}, {call: ["*isObject", "*isPlainObject"]}]}
               - *unchecked
         sanitizers: [{use: opaque}]
@@ -627,9 +668,10 @@ rules:
     match:
       - {call: [crypto.createCipheriv], when: [{arg: ["2"], constant: true}, {not: {arg: ["0"], is: "(?i).*ecb|rc4"}}]}
       - {call: ["*subtle.encrypt"], when: [{arg: [0.iv], constant: true}]}
-      # Drawn once, outside the function that encrypts.
-      - call: [crypto.createCipheriv]
-        when: [{arg: ["2"], from: [crypto.randomBytes]}, {not: {nearby: [{call: ["*random*", "*Random*", "*IV", "*Iv", "*Nonce"]}]}}]
+    taint:
+      # Drawn once at the top level, and used by every call of a function.
+      - sources: [{call: [crypto.randomBytes], when: [{not: &in-function {arg: [function], is: ".*"}}]}]
+        sinks: [{call: [crypto.createCipheriv], arg: ["2"], when: [*in-function]}]
 
   - bind: fixed-salt
     remedy: Make a salt for each password with crypto.randomBytes(16), and store it beside the hash.
@@ -642,7 +684,7 @@ rules:
     remedy: Use crypto.randomBytes(32).toString("hex"), crypto.randomInt or crypto.randomUUID; in a browser, crypto.getRandomValues.
     overreach: Games, jitter and sampling need no secrecy.
     match:
-      - {call: [Math.random, lodash.random, crypto.pseudoRandomBytes], when: [{arg: [result, function], named: random-secret}]}
+      - {call: [Math.random, lodash.random, crypto.pseudoRandomBytes], when: [{arg: [result, function], named: random-secret}, {not: {arg: [result], named: not-secret}}]}
     taint:
       - sources: [{call: [Math.random]}]
         sinks: [{call: [crypto.createCipheriv, crypto.pbkdf2, crypto.pbkdf2Sync, crypto.scrypt, crypto.scryptSync, jsonwebtoken.sign], arg: ["1"]}]
@@ -660,7 +702,7 @@ rules:
       }
     match:
       - call: ["crypto.createHash()*.update", md5, sha1, "js-sha*", crypto-js.MD5, "crypto-js.SHA*", CryptoJS.MD5, "CryptoJS.SHA*"]
-        when: [{arg: ["0"], named: password}, {not: {arg: ["0"], named: one-time}}]
+        when: [{arg: ["0"], named: password}, {not: {arg: ["0"], named: token}}]
       - {call: [crypto.hash, "*subtle.digest", "crypto.createHmac().update"], when: [{arg: ["0", "1"], named: password}]}
       - {call: [crypto.pbkdf2, crypto.pbkdf2Sync], when: [{arg: ["2"], below: 100000}]}
       - {call: ["bcrypt*.hash", "bcrypt*.hashSync"], when: [{arg: ["1"], below: 10}]}
@@ -673,6 +715,8 @@ rules:
       - call: ["=="]
         when:
           - {arg: ["0", "1"], is: 'crypto\.createHmac\(\).*\.digest\(\)'}
+      - call: ["=="]
+        when: [{arg: ["0"], from: ["http.IncomingMessage.*"]}, {arg: ["1"], is: 'process\.env\.\w*(KEY|SECRET|TOKEN|PASSWORD)'}]
 
   - bind: unverified-jwt
     remedy: 'Call jwt.verify(token, key, { algorithms: ["HS256"] }) and use only what it returns. Never allow "none".'
@@ -683,6 +727,11 @@ rules:
       - {call: [jsonwebtoken.verify], when: [{arg: ["2.algorithms.*"], is: "(?i)none"}]}
       - {call: [jsonwebtoken.verify], when: [{arg: ["1"], is: "null|false|"}, {arg: ["1"], constant: true}]}
       - {call: [jsonwebtoken.sign], when: [{arg: [2.algorithm], is: "(?i)none"}]}
+      - call: [Buffer.from]
+        when:
+          - {arg: ["0"], named: token}
+          - {arg: ["1"], is: "base64.*", nearby: [{call: ["*.split"], when: [{arg: ["0"], is: '\.'}]}]}
+          - not: {anywhere: [{call: ["*erify", crypto.createHmac, crypto.createDecipheriv]}]}
       - {call: [jwt-simple.decode], when: [{arg: ["2"], is: "true"}]}
     taint:
       - {sources: [{use: request}], sinks: [{call: [jwt-decode, jwt-decode.jwtDecode], arg: ["0"]}]}
@@ -749,7 +798,7 @@ rules:
     overreach: A message written for the user, such as why a field was refused, should still reach them.
     taint:
       - sources: [{value: ["*.stack"]}]
-        sinks: [{use: responses}]
+        sinks: [{use: responses, when: [{not: {nearby: [{value: [process.env.NODE_ENV]}]}}]}]
     # A failure that the program did not expect, passed on as it came.
     query: |
       ((call_expression function: (member_expression object: (call_expression) @status) arguments: (arguments) @body) @finding
@@ -818,6 +867,7 @@ rules:
         (public_field_definition name: (property_identifier) @name value: (string) @value)
         (assignment_expression left: (member_expression property: (property_identifier) @name) right: (string) @value)] @finding
         (#match? @name "(?i)(password|passwd|passphrase|secret|(api|secret|private|access|encryption|signing)_?key|(api|auth|access|bot)_?token)$")
+        (#not-match? @name "(?i)^(invalid|wrong|incorrect|missing|forgot|confirm|show|hide|enter|weak)|storage")
         (#match? @value "^.[!-~]{4,}.$")
         (#not-match? @value "(?i)^.([#./<{$*]|https?:|[a-z_:.-]*(password|token|api_?-?key)[a-z_:.-]*.$|(string|required|hidden|text|none|true|false).$)"))
       ((binary_expression left: [(identifier) @name (member_expression property: (property_identifier) @name)]

@@ -1,7 +1,7 @@
 summary: The browser's DOM, with React's dangerouslySetInnerHTML, jQuery and Angular's sanitizer.
 limits: >-
   Scripts inside HTML, Vue and Svelte files are not read. Data from a server counts as input only in the file that fetches
-  it. Any read of a message's origin in its handler is taken for a check.
+  it. Any read of a message's origin in its handler, except a test of a part of it, is taken for a check.
 
 words:
   stored-secret: [token, jwt, password, secret, apikey, credentials, sessionid]
@@ -10,14 +10,17 @@ facts:
   names:
     - {parameter: {name: "^(event|evt|ev)$"}, as: Event}
   page:
-    - value: [location.hash, location.search, location.href, document.location.hash, document.location.search, document.location.href,
-        document.URL, document.documentURI, document.referrer]
+    - {value: [location.hash, location.search, document.location.hash, document.location.search]}
+    - {call: ["URL().searchParams.get", location.href.split], when: [{arg: [receiver], from: [location, location.href, document.URL]}]}
     - call: ["react-router*.useSearchParams", "react-router*.useParams", next/navigation.useSearchParams]
   # Text that is no attacker's to choose directly, but is often another user's.
   page.content:
     - {use: page}
-    - {value: ["document.*().value", "*.target.value", Event.data, "*.responseText", document.cookie]}
-    - {call: ["fetch().json", "fetch().text", fetch, axios.get, localStorage.getItem, sessionStorage.getItem, "$().val", "jquery().val", prompt]}
+    - {value: [location.href, document.location.href, document.URL, document.documentURI, document.referrer, document.cookie]}
+    - {value: ["document.*().value", "*.target.value", Event.data]}
+    - {call: ["*.json"], when: [{arg: ["0"], present: false}]}
+    - {call: [JSON.parse], when: [{arg: ["0"], from: ["*.responseText"]}]}
+    - {call: [axios.get, localStorage.getItem, sessionStorage.getItem, "$().val", "jquery().val", prompt]}
     - {parameter: {passed_to: [addEventListener], name: "^(e|message|msg)$"}}
     - {parameter: {passed_to: [$.get, $.getJSON, $.post, net.Socket.on], index: 0}}
 
@@ -33,6 +36,12 @@ facts:
   xss.snippet-sinks: [{use: dom.writes}]
   xss.content: [{use: page.content}]
   xss.content-sinks: [{use: dom.writes}]
+  xss.addresses:
+    - {assign: ["document.*().href", a.href, iframe.src], arg: [value], when: [{before: "^$"}]}
+    - {call: ["*.setAttribute", "*.attr"], arg: ["1"], when: [{arg: ["0"], is: "href|action"}, {before: "^$"}]}
+    - assign: ["document.createElement().src"]
+      arg: [value]
+      when: [{before: "^$", nearby: [{call: [document.createElement], when: [{arg: ["0"], is: "script|iframe"}]}]}]
   xss.sanitizers:
     # Markup that the browser serialised is already escaped.
     - {value: ["*.innerHTML", "*.outerHTML"]}
@@ -40,7 +49,7 @@ facts:
   open-redirect.sinks:
     - assign: [location, location.href, document.location, document.location.href, top.location, top.location.href]
       arg: [value]
-      when: [&elsewhere {not: {any: [{text: '^([a-z]+://[^/?#\x00]+[/?#]|/[^/\\\x00]|[?#]|\x00/\w|[\w.-]+[/?])'}, {is: 'location\.href.*'}]}}]
+      when: [&elsewhere {before: '^/?$|^([a-z\x00]+:)?//[^/?#\x00]*$'}]
     - {call: [location.assign, location.replace, open], arg: ["0"], when: [*elsewhere]}
 
 rules:
@@ -53,6 +62,7 @@ rules:
           - {arg: ["0"], is: "(?i).*(token|jwt|password|secret|api_?-?key|credentials?|session_?id)(_?key)?", not: {is: "(?i).*([cx]srf|page|push|fcm).*"}}
       - {call: [localStorage.setItem, sessionStorage.setItem], when: [{arg: ["1"], named: stored-secret}, {not: {arg: ["0"], is: "(?i).*([cx]srf|page|push|fcm|expir).*"}}]}
       - {assign: ["localStorage.*oken", "sessionStorage.*oken", localStorage.jwt, sessionStorage.jwt, localStorage.password]}
+      - {assign: [document.cookie], when: [{arg: [value], text: '(?i)^\w*(token|jwt|password|session_?id)=\x00', not: {text: '(?i)^\w*[cx]srf'}}]}
 
   - id: unchecked-message-origin
     cwe: 346
@@ -75,6 +85,9 @@ rules:
         when:
           - {arg: ["0"], is: message}
           - not: {anywhere: [{value: ["*.origin", "*.source"]}, {value: [self, "self.*"]}, {call: [importScripts]}]}
+      # A part of an origin is no check: example.com.evil.test holds example.com.
+      - {call: [in], when: [{arg: ["1"], is: &origin '(Event|\?|e)\.origin'}, {arg: ["0"], constant: true}, &listens {anywhere: [{call: [addEventListener], when: [{arg: ["0"], is: message}]}]}]}
+      - {call: ["*.startsWith"], when: [{arg: [receiver], is: *origin}, *listens]}
 
   - id: message-to-any-origin
     cwe: 201
