@@ -176,7 +176,7 @@ func (s *scan) linkCalls() {
 			}
 			for _, l := range s.leaves(at.node(arg), nil) {
 				if fn, _ := functionOf(l.value); fn != nil && body(fn) != nil {
-					s.passedTo[body(fn)] = append(s.passedTo[body(fn)], at)
+					s.passedTo[body(fn)], at.callbacks = append(s.passedTo[body(fn)], at), append(at.callbacks, body(fn))
 				}
 			}
 		}

@@ -82,7 +82,7 @@ func (t *tracker) mayAbort(at *site) bool {
 	}
 	return t.plays(guardRole, at, func(p *pattern) bool { return p.Outcome == string(succeeds) }) ||
 		slices.ContainsFunc(at.callees, func(fn *ssa.Function) bool {
-			return slices.ContainsFunc(fn.Blocks, func(b *ssa.BasicBlock) bool { _, ok := b.Instrs[len(b.Instrs)-1].(*ssa.Panic); return ok })
+			return slices.ContainsFunc(fn.Blocks, panics)
 		})
 }
 
@@ -153,12 +153,11 @@ func (t *tracker) comparisonHolds(v *ssa.BinOp, c claim) bool {
 func (t *tracker) isMember(v, allowed ssa.Value, c claim) bool {
 	// The error of a call, or its lack of a result, is no form of what the call was given.
 	fixed := t.fold(allowed)
-	if isError(v.Type()) || !carriesTaint(unboxed(v).Type()) || fixed != nil && fixed.Value == nil {
+	if !isText(unboxed(v).Type()) && typeName(v.Type()) != "any" || fixed != nil && fixed.Value == nil {
 		return false
 	}
 	loosest := normalForm
-	// A known host says nothing of the characters after it, and "///a.example" has none.
-	if (fixed == nil || exact(fixed) != `""`) && !strings.ContainsAny(t.taint.Dangerous, "'\"<;\n") {
+	if t.trustsHosts && (fixed == nil || exact(fixed) != `""`) { // "///a.example" has no host
 		loosest = host
 	}
 	return t.covers(v, c, loosest) && !t.isTainted(node{value: allowed, when: c.at})
@@ -263,6 +262,16 @@ func (t *tracker) callHolds(at *site, result int, c claim) bool {
 	})
 }
 
+// mayRecover reports whether a panic could make a function come back as if all were well.
+func mayRecover(fn *ssa.Function, o outcome) bool {
+	return fn.Recover != nil && o != isTrue && slices.ContainsFunc(fn.Blocks, panics)
+}
+
+func panics(b *ssa.BasicBlock) bool {
+	_, ok := b.Instrs[len(b.Instrs)-1].(*ssa.Panic)
+	return ok
+}
+
 // validates reports whether a function gives an outcome only for a safe subject.
 func (t *tracker) validates(fn *ssa.Function, result int, o outcome, x subject) bool {
 	key := claim{fn, o + outcome(numbered(result)), x, point{}}
@@ -270,7 +279,7 @@ func (t *tracker) validates(fn *ssa.Function, result int, o outcome, x subject) 
 		return known
 	}
 	t.claims[key] = false
-	t.claims[key] = !slices.ContainsFunc(t.returns(fn), func(r *ssa.Return) bool {
+	t.claims[key] = !mayRecover(fn, o) && !slices.ContainsFunc(t.returns(fn), func(r *ssa.Return) bool {
 		c := claim{nil, o, x, point{instr: r}}
 		if result >= 0 {
 			c.value = r.Results[result]

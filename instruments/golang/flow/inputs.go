@@ -220,6 +220,13 @@ func (s *scan) returned(at *site, p path, t *tracker) (all []input) {
 	isFailure := index >= 0 && index < at.signature.Results().Len() && isError(at.signature.Results().At(index).Type())
 	if (at.outside || len(at.callees) == 0) && (t == nil || !isFailure || makesError(at)) {
 		all = append(all, s.mixed(at, t)...)
+		for _, fn := range at.callbacks {
+			for _, r := range s.returns(fn) {
+				if len(r.Results) > 0 && !isError(r.Results[0].Type()) {
+					all = append(all, input{node: node{value: r.Results[0], when: point{instr: r}}, relation: derived, far: true})
+				}
+			}
+		}
 	}
 	return all
 }

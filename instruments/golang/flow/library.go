@@ -44,18 +44,18 @@ func (s *scan) addFills() {
 			}
 		}
 	}
-	// A function that writes through a parameter makes its callers write, and so on up.
+	// A function that writes through a parameter makes its callers write, and so on up. The list grows meanwhile.
 	done := map[*ssa.Parameter]bool{}
-	for queue := slices.Clone(s.functions); len(queue) > 0; queue = queue[1:] {
-		for _, parameter := range queue[0].Params {
-			if done[parameter] || !isReference(parameter.Type()) || len(s.writes[parameter]) == 0 {
-				continue
-			}
+	for n := 0; n < len(s.allWrites); n++ {
+		w := s.allWrites[n]
+		if !w.isEcho {
+			s.echo(w)
+		}
+		if parameter, ok := w.root.(*ssa.Parameter); ok && !done[parameter] {
 			done[parameter] = true
-			for _, at := range s.callers[queue[0]] {
-				if v := at.argument(parameter); v != nil {
+			for _, at := range s.callers[parameter.Parent()] {
+				if v := at.argument(parameter); v != nil && isReference(v.Type()) {
 					s.addWrite(node{value: v}, &write{instr: at.instr, call: at, given: parameter})
-					queue = append(queue, at.instr.Parent())
 				}
 			}
 		}

@@ -12,10 +12,12 @@ import (
 type write struct {
 	number int
 	instr  ssa.Instruction
+	root   ssa.Value
 	path   path
 	value  ssa.Value
 	// replaces is set when nothing of the old content stays.
 	replaces bool
+	isEcho   bool
 
 	call *site
 	// given is the operand through which the call writes, and mixes says whether its other operands end up there.
@@ -50,11 +52,44 @@ func (s *scan) addWrites(instr ssa.Instruction) {
 // addWrite files a write to a captured variable under each function's name for it.
 func (s *scan) addWrite(to node, w *write) *write {
 	to = s.locate(to)
-	w.path, w.number = to.path, len(s.writes[to.value])
+	w.root, w.path, w.number = to.value, to.path, len(s.allWrites)
+	s.allWrites = append(s.allWrites, w)
 	for root := to.value; root != nil; root = s.binding(root) {
-		s.writes[root] = append(s.writes[root], w)
+		if s.writes[root] = append(s.writes[root], w); w.value != nil && (isReference(w.value.Type()) || isLiteral(w.value)) && !w.isEcho {
+			s.links[root] = append(s.links[root], w)
+		}
 	}
 	return w
+}
+
+// echo repeats a write under the other names of its target: the sides of a merge, and what a stored pointer came from.
+func (s *scan) echo(w *write) {
+	const mostRoots = 16
+	var roots []ssa.Value
+	repeat := func(queue []*write, v ssa.Value, p path) []*write {
+		to := s.locate(node{value: v, path: p})
+		if _, isConstant := to.value.(*ssa.Const); isConstant || to.value == w.root || slices.Contains(roots, to.value) || len(roots) >= mostRoots {
+			return queue
+		}
+		again := *w
+		again.replaces, again.isEcho, roots = false, true, append(roots, to.value)
+		return append(queue, s.addWrite(to, &again))
+	}
+	for queue := []*write{w}; len(queue) > 0; queue = queue[1:] {
+		next := queue[0]
+		if phi, ok := next.root.(*ssa.Phi); ok {
+			for _, edge := range phi.Edges {
+				queue = repeat(queue, edge, next.path)
+			}
+		}
+		for root := next.root; root != nil && (next.path != "" || next.call != nil); root = s.binding(root) {
+			for _, link := range s.links[root][:min(len(s.links[root]), mostRoots*mostRoots)] {
+				if rest, deeper, ok := overlap(next.path, link.path); ok && deeper == "" && (rest != "" || next.call != nil) {
+					queue = repeat(queue, link.value, rest)
+				}
+			}
+		}
+	}
 }
 
 // binding returns the enclosing function's variable that a free variable is, or nil.
@@ -238,4 +273,13 @@ func isUsed(v ssa.Value) bool {
 func isLoad(v ssa.Value) bool {
 	load, ok := v.(*ssa.UnOp)
 	return ok && load.Op == token.MUL
+}
+
+// isLiteral picks the value of a composite literal, which may hold pointers.
+func isLiteral(v ssa.Value) bool {
+	if !isLoad(v) {
+		return false
+	}
+	made, ok := v.(*ssa.UnOp).X.(*ssa.Alloc)
+	return ok && made.Comment == "complit"
 }

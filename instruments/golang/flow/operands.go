@@ -126,7 +126,7 @@ func (s *scan) fields(at *site, name string) (all []node) {
 			rest, ok := w.path.within(place.path)
 			field, deeper := rest.split()
 			isWanted := field == name || (name == "*" || name == "") && rest != "" && !strings.HasPrefix(field, anyKey)
-			if s.spend() && ok && isWanted && deeper == "" && w.value != nil && s.precedes(at.instr, w.instr) {
+			if s.spend() && ok && isWanted && deeper == "" && w.value != nil && !w.isEcho && s.precedes(at.instr, w.instr) {
 				all = append(all, node{value: w.value, when: point{instr: w.instr}})
 			}
 		}

@@ -59,6 +59,8 @@ type scan struct {
 	callers  map[*ssa.Function][]*site
 	passedTo map[*ssa.Function][]*site
 
+	allWrites   []*write
+	links       map[ssa.Value][]*write // the writes that store a reference
 	writes      map[ssa.Value][]*write
 	fieldWrites map[*types.Var][]*write
 	reached     map[reachKey]reaching
@@ -77,7 +79,7 @@ func (r *Rules) Scan(pkg Package) (findings []verdict.Finding, err error) {
 		twins: map[ssa.Value]ssa.Value{}, siteOf: map[ssa.Value]*site{}, sitesOf: map[*rule.Pattern][]*site{},
 		callers: map[*ssa.Function][]*site{}, passedTo: map[*ssa.Function][]*site{},
 		writes: map[ssa.Value][]*write{}, fieldWrites: map[*types.Var][]*write{}, reached: map[reachKey]reaching{},
-		trackers: map[*rule.Taint]*tracker{}, queries: map[string]*query{}, matched: map[matchKey]bool{},
+		links: map[ssa.Value][]*write{}, trackers: map[*rule.Taint]*tracker{}, queries: map[string]*query{}, matched: map[matchKey]bool{},
 	}
 	s.index()
 	findings = s.textFindings()

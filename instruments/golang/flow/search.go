@@ -3,6 +3,7 @@ package flow
 import (
 	"go/token"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 )
@@ -17,10 +18,12 @@ type query struct {
 	wantsUnknown bool
 
 	summaries map[node]*summary
-	// recent lists the summaries in the order of their making.
-	recent []node
+	// tentative lists such summaries, and guesses counts their uses and those of open ones.
+	tentative      []node
+	guesses, depth int
 	// barren holds the states from which nothing can be found, whatever the guards.
 	barren map[state]bool
+	paths  map[ssa.Value][]path
 }
 
 type state struct {
@@ -47,11 +50,13 @@ type summary struct {
 	found      *trail
 	parameters []node
 	isOpen     bool // it is still being made
-	wasNeeded  bool // while it was open
+	// isTentative is set when it rests on one that was open, and so may have missed a source.
+	isTentative bool
+	wasGuessed  bool
 }
 
 func (s *scan) newQuery(test func(state) (*mark, bool)) *query {
-	return &query{scan: s, test: test, summaries: map[node]*summary{}, barren: map[state]bool{}}
+	return &query{scan: s, test: test, summaries: map[node]*summary{}, barren: map[state]bool{}, paths: map[ssa.Value][]path{}}
 }
 
 // trace returns nil if nothing that the query accepts reaches n.
@@ -68,7 +73,7 @@ type visit struct {
 // search is breadth first, so that a trail is a shortest one.
 func (q *query) search(start state) (found *trail, parameters []node) {
 	queue, seen := []visit{{start, -1}}, map[state]bool{start: true}
-	wasGuarded := false
+	wasGuarded, guesses := false, q.guesses
 	for n := 0; n < len(queue) && q.spend(); n++ {
 		st := queue[n].state
 		if q.barren[st.plain()] {
@@ -105,15 +110,13 @@ func (q *query) search(start state) (found *trail, parameters []node) {
 			}
 		}
 	}
-	if start.free && !wasGuarded && !q.isSummarising() {
+	if start.free && !wasGuarded && (q.depth == 0 || q.guesses == guesses) {
 		for _, v := range queue {
 			q.barren[v.plain()] = true
 		}
 	}
 	return nil, parameters
 }
-
-func (q *query) isSummarising() bool { return len(q.recent) > 0 }
 
 // follow takes one step, and returns either the states that it leads to or what it found in a function that was called.
 func (q *query) follow(st state, in input) ([]state, *trail) {
@@ -123,7 +126,7 @@ func (q *query) follow(st state, in input) ([]state, *trail) {
 		}
 		return nil, nil
 	}
-	if in.entered == nil {
+	if in.path = q.narrowed(in.node); in.entered == nil {
 		st.node, st.stored = in.node, st.stored || in.stored
 		if in.far {
 			st.anchor, st.via, st.free = in.when, in.when, true
@@ -143,29 +146,54 @@ func (q *query) follow(st state, in input) ([]state, *trail) {
 	return next, inner.found
 }
 
+// narrowed cuts a long path to its first step once a value has been asked about many, as in a web of recursive types.
+func (q *query) narrowed(n node) path {
+	const mostPaths = 8
+	first, rest := n.path.split()
+	switch known := q.paths[n.value]; {
+	case rest == "" || slices.Contains(known, n.path):
+	case len(known) < mostPaths:
+		q.paths[n.value] = append(known, n.path)
+	case strings.HasPrefix(first, anyItem):
+		return someItem
+	default:
+		return step(first)
+	}
+	return n.path
+}
+
 // summarise lets a recursive call pass on all its parameters.
 func (q *query) summarise(n node) *summary {
 	if known := q.summaries[n]; known != nil {
-		known.wasNeeded = known.wasNeeded || known.isOpen
+		if known.isOpen || known.isTentative {
+			known.wasGuessed = true
+			q.guesses++
+		}
 		return known
 	}
-	made, since := &summary{isOpen: true}, len(q.recent)
+	made, since, guesses := &summary{isOpen: true}, len(q.tentative), q.guesses
 	for _, parameter := range n.when.instr.Parent().Params {
 		made.parameters = append(made.parameters, node{value: parameter})
 	}
-	q.summaries[n], q.recent = made, append(q.recent, n)
+	q.summaries[n] = made
+	q.depth++
 	made.found, made.parameters = q.search(state{node: n, anchor: n.when, via: n.when})
+	q.depth--
 	made.isOpen = false
-	if made.wasNeeded && made.found != nil {
-		// The summaries made meanwhile took this one to find nothing.
-		for _, stale := range q.recent[since+1:] {
-			if other := q.summaries[stale]; other != nil && other.found == nil {
-				delete(q.summaries, stale)
-			}
+	switch {
+	case made.found != nil && made.wasGuessed:
+		for _, stale := range q.tentative[since:] {
+			delete(q.summaries, stale)
 		}
+		q.tentative = q.tentative[:since]
+	case made.found == nil && q.guesses > guesses:
+		made.isTentative, q.tentative = true, append(q.tentative, n)
 	}
-	if since == 0 {
-		q.recent = q.recent[:0]
+	if q.depth == 0 {
+		for _, settled := range q.tentative {
+			q.summaries[settled].isTentative = false
+		}
+		q.tentative = nil
 	}
 	return made
 }

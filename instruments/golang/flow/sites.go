@@ -28,7 +28,8 @@ type site struct {
 	signature *types.Signature
 	spread    bool // the last of args is a slice that holds all further arguments
 	callees   []*ssa.Function
-	outside   bool // it may run code that is not in the package
+	callbacks []*ssa.Function // the package's functions among its arguments
+	outside   bool            // it may run code that is not in the package
 }
 
 func (at *site) title() string {

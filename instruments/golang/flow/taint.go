@@ -16,6 +16,8 @@ type tracker struct {
 	taint *rule.Taint
 	// trustsQuotes is set when strconv.Quote, and so %q, is a sanitizer.
 	trustsQuotes bool
+	// trustsHosts is set when the sinks take addresses. A known host says nothing of the characters after it.
+	trustsHosts bool
 
 	claims  map[claim]bool
 	checks  map[*ssa.BasicBlock][]*site
@@ -34,6 +36,9 @@ func (s *scan) tracker(taint *rule.Taint) *tracker {
 		t.query = s.newQuery(t.classify)
 		t.query.tracker = t
 		t.trustsQuotes = slices.ContainsFunc(taint.Sanitizers, func(p rule.Pattern) bool { return rule.GlobAny(p.Call, "strconv.Quote") })
+		t.trustsHosts = !strings.ContainsAny(taint.Dangerous, "'\"<;\n") && slices.ContainsFunc(taint.Sinks, func(p rule.Pattern) bool {
+			return slices.ContainsFunc(p.Call, func(name string) bool { return strings.HasPrefix(name, "net/http.") || strings.HasPrefix(name, "net.") })
+		})
 		s.trackers[taint] = t
 	}
 	return t

@@ -26,7 +26,7 @@ var ties = map[string]tie{
 }
 
 // lossy calls drop the very thing that a check would look for.
-var lossy = []string{"Base", "Ext", "Replace", "ReplaceAll", "ReplaceAllString"}
+var lossy = []string{"Base", "Ext", "Replace", "ReplaceAll", "ReplaceAllString", "Split", "SplitN", "Cut", "Fields"}
 
 func (t *tracker) covers(checked ssa.Value, c claim, loosest tie) bool {
 	_, how, ok := t.ties(checked, c, 0)
@@ -36,6 +36,9 @@ func (t *tracker) covers(checked ssa.Value, c claim, loosest tie) bool {
 // ties reports whether checked holds the subject, and where, or was taken from it.
 func (t *tracker) ties(checked ssa.Value, c claim, depth int) (rest path, how tie, ok bool) {
 	if checked == nil || depth > 2*deepest || !t.spend() {
+		return "", 0, false
+	}
+	if isCut(unboxed(checked)) {
 		return "", 0, false
 	}
 	n := t.locate(node{value: checked})
@@ -52,6 +55,16 @@ func (t *tracker) ties(checked ssa.Value, c claim, depth int) (rest path, how ti
 		}
 	}
 	return "", 0, false
+}
+
+// isCut picks a slice that may leave out items.
+func isCut(v ssa.Value) bool {
+	slice, ok := v.(*ssa.Slice)
+	if !ok || slice.Low == nil && slice.High == nil {
+		return false
+	}
+	array, isMade := slice.X.(*ssa.Alloc)
+	return !isMade || array.Comment != "makeslice"
 }
 
 // takenFrom lists the values that a check of v, which is located at n, may speak for.
