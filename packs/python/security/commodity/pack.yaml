@@ -115,7 +115,7 @@ facts:
         "pathlib.*.open", "*.joinpath().open", "pathlib.*.mkdir"]
       arg: [receiver]
   path-traversal.joined:
-    - {call: *files, arg: ["0", file, path], when: &joined [{before: "[/\\\\]"}, {not: {from: [os.path.basename, "*.secure_filename", os.listdir, os.walk]}}]}
+    - {call: *files, arg: ["0", file, path], when: &joined [{before: "[/\\\\]"}]}
     - {call: *moves, arg: ["0", "1", src, dst], when: *joined}
     - {call: *paths, arg: [receiver], when: *joined}
   path-traversal.sanitizers:

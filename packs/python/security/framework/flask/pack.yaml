@@ -19,6 +19,7 @@ facts:
   inert:
     - {value: [flask.request.method, flask.request.endpoint, flask.request.blueprint, flask.request.url_rule,
         flask.request.remote_addr, flask.request.scheme, flask.request.content_length, flask.request.script_root]}
+    - {parameter: {route: "<(int|float|uuid|any)(\\([^)]*\\))?:NAME>"}}
     - {call: [flask.url_for, quart.url_for]}
     - {call: ["flask.request.*.get"], when: [{arg: [type], is: "int|float|bool"}]}
   response:
