@@ -69,6 +69,10 @@ type analysis struct {
 
 	ids        int
 	identities map[identityKey]int
+	// walked holds the number of the last walk that reached each object.
+	walked     map[int]int
+	walks      int
+	queue      []*value
 	nothing    *value
 	inputs     []bits
 	inputIndex map[bits]int
@@ -102,7 +106,7 @@ func analyse(ctx context.Context, p *program, found findings) error {
 	}
 	for pass := 1; ; pass++ {
 		a := &analysis{program: p, ctx: ctx, found: findings{}, state: state{live: true}, thrown: &state{},
-			inputs: []bits{everything}, inputIndex: map[bits]int{},
+			walked: map[int]int{}, inputs: []bits{everything}, inputIndex: map[bits]int{},
 			identities: map[identityKey]int{}, costs: map[*ir.Function]*cost{}, summarised: map[*ir.Function][]bits{},
 			following: followingSteps + followingPerByte*size, limit: limitSteps + limitPerByte*size}
 		p.stale = false

@@ -150,7 +150,7 @@ func (a *analysis) substitute(s *site, text *value, r *regex, old string, with *
 
 var (
 	// transforms are the methods that give a form of their receiver, where others give a separate part.
-	transforms = wordsOf(`normalize relative_to lstrip rstrip replace format`)
+	transforms = wordsOf(`resolve absolute normalize relative_to strip lstrip rstrip replace format`)
 	// fills are the methods that store their arguments in an object of any kind.
 	fills = wordsOf(`write writelines writerow writerows append appendleft appendChild add extend insert put put_nowait
 		push unshift update setdefault set feed`)

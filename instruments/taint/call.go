@@ -82,6 +82,11 @@ func (a *analysis) invoke(callee *value, s *site, method string) *value {
 	case callee.class != nil && !callee.instance:
 		return a.construct(callee, s)
 	case len(callee.funcs) == 0:
+		if callee.instance && a.inherited(callee.class, "__call__") != nil {
+			if method := a.lookup(callee, "__call__", s.Span); len(method.funcs) > 0 {
+				return a.invoke(method, s, "")
+			}
+		}
 		return a.external(callee, s, method)
 	}
 	if c := callee.funcs[0]; a.dialect == javascript && c.Receiver != "" && c.self == nil && capitalised(c.Name) {
@@ -178,8 +183,8 @@ func (a *analysis) opaque(callee *value, s *site, method string, e effect) *valu
 		// A sanitizer of the method itself holds for its result.
 		sanitized := flowsOf(a.state.refine(s.receiver).marks).minus(flowsOf(callee.marks))
 		v.marks = lessMarks(v.marks, sanitized.minus(a.flows(a.derive(inputs...))))
-		if s.receiver.raw && !transforms[method] {
-			v.raw, v.wholes = true, slices.DeleteFunc(v.wholes, func(whole *value) bool { return whole.id == s.receiver.id })
+		if !transforms[method] {
+			v.raw, v.wholes = s.receiver.raw, slices.DeleteFunc(v.wholes, func(whole *value) bool { return whole.id == s.receiver.id })
 		}
 		v.fixed = s.receiver.fixed && !slices.ContainsFunc(inputs, func(arg *value) bool { return !arg.fixed })
 	}

@@ -55,7 +55,7 @@ func (a *analysis) passes(p *pattern, c *rule.Condition, compiled *condition, v 
 		return false
 	}
 	if wanted := compiled.from.or(compiled.named); !wanted.empty() {
-		_, tags := a.deep(&a.state, v)
+		_, tags := a.reach(&a.state, v)
 		return wanted.minus(tags).empty()
 	}
 	return true

@@ -37,6 +37,14 @@ func (a *analysis) containerMethod(method string, s *site) *value {
 			a.update(o, a.emptyBuiltin("dict", s))
 		})
 		return a.nothing
+	case dict != nil && method == "setdefault" && len(s.args) == 2:
+		entry, _ := a.stored(self, nil, false)
+		if c, known := s.args[0].constant(); known {
+			entry, _ = a.stored(self, c, true)
+		}
+		entry = a.either(entry, s.args[1])
+		a.change(self, func(o *object) { a.store(o, s.args[0], entry) })
+		return entry
 	case dict != nil && method == "copy":
 		return a.allocate(dict, self.names...)
 	case dict != nil && method == "keys":

@@ -153,8 +153,10 @@ func (a *analysis) concat(parts ...*value) *value {
 		a.spend(len(shapes))
 		var longer []string
 		ends := a.shapes(part)
-		if flows := a.flows(part); len(part.texts) == 0 && !flows.empty() {
-			ends = []string{a.input(flows)}
+		if len(part.texts) == 0 && !part.exact {
+			if flows := a.flows(part); !flows.empty() {
+				ends = []string{a.input(flows)}
+			}
 		}
 		for _, start := range shapes {
 			for _, end := range ends {
@@ -270,6 +272,11 @@ func (a *analysis) slice(v, low, high *value) *value {
 	}
 	part := a.derive(v)
 	part.fixed, part.without = v.fixed, v.without
+	// What is checked between a text's first and last characters, such as quotes, speaks for the whole.
+	const long = 1000
+	if from, to, ok := bounds(low, high, long); !ok || from > 1 || to != long-1 && high != nil {
+		part.wholes = nil
+	}
 	return part
 }
 

@@ -94,29 +94,57 @@ func (a *analysis) is(v *value, k kind) bool {
 	})
 }
 
-// deep gathers the taint and tags of a value and of all that it holds.
-func (a *analysis) deep(s *state, v *value) (marks []mark, tags bits) {
-	if !slices.ContainsFunc(v.refs, func(ref int) bool { return s.heap.get(ref) != nil }) {
-		return s.refine(v).marks, v.tags
-	}
-	seen := map[int]bool{}
-	for queue := []*value{v}; len(queue) > 0; queue = queue[1:] {
-		next := s.refine(queue[0])
-		marks, tags = addMarks(marks, passed(next.marks, next.id)), tags.or(next.tags)
-		for _, ref := range next.refs {
-			if o := s.heap.get(ref); o != nil && !seen[ref] {
-				a.spend(1 + (len(o.items)+len(o.fields))/8)
-				seen[ref] = true
+// walk visits a value and all that it holds. visit must not start another walk.
+func (a *analysis) walk(s *state, v *value, visit func(*value)) {
+	a.walks++
+	queue := append(a.queue[:0], v)
+	for i := 0; i < len(queue); i++ {
+		visit(queue[i])
+		for _, ref := range queue[i].refs {
+			if o := s.heap.get(ref); o != nil && a.walked[ref] != a.walks {
+				a.walked[ref] = a.walks
 				o.each(func(member *value) { queue = append(queue, member) })
 			}
 		}
 	}
+	a.queue = queue
+	a.spend(len(queue) / 8)
+}
+
+// deep gathers the taint and tags of a value and its contents.
+func (a *analysis) deep(s *state, v *value) (marks []mark, tags bits) {
+	var all bits
+	tainted := 0
+	a.walk(s, v, func(next *value) {
+		tags = tags.or(next.tags)
+		if len(next.marks) == 0 || tainted > maxMarks && flowsOf(next.marks).minus(all).empty() {
+			return
+		}
+		own := s.refine(next).marks
+		if next != v {
+			own = passed(own, next.id)
+		}
+		marks, all = addMarks(marks, own), all.or(flowsOf(own))
+		if tainted++; tainted > maxMarks {
+			marks = collapse(marks)
+		}
+	})
 	return lessMarks(marks, s.safeFor(v.id)), tags
 }
 
+// reach is deep without the history of the taint, and so cheaper.
+func (a *analysis) reach(s *state, v *value) (flows, tags bits) {
+	a.walk(s, v, func(next *value) {
+		if tags = tags.or(next.tags); !flowsOf(next.marks).minus(flows).empty() {
+			flows = flows.or(flowsOf(s.refine(next).marks))
+		}
+	})
+	return flows.minus(s.safeFor(v.id)), tags
+}
+
 func (a *analysis) flows(v *value) bits {
-	marks, _ := a.deep(&a.state, v)
-	return flowsOf(marks)
+	flows, _ := a.reach(&a.state, v)
+	return flows
 }
 
 // change edits a copy of each container that the value may be. What guards said of it no longer holds.
@@ -139,6 +167,10 @@ func (a *analysis) change(v *value, edit func(o *object)) {
 				a.state.safe = a.state.safe.with(id, nil)
 			}
 		}
+	}
+	if v.holder != nil {
+		// An item that appeared on being read, as in a defaultdict, is now part of its container.
+		a.change(v.holder, func(o *object) { a.store(o, v.key, v) })
 	}
 }
 
@@ -291,7 +323,11 @@ func (a *analysis) item(v, key *value) *value {
 		if known {
 			identity = "." + spell(c)
 		}
-		found = a.either(a.member(v, "[]", identity), found)
+		m := a.member(v, "[]", identity)
+		if len(v.marks) == 0 && v.holder == nil {
+			m.holder, m.key = v, key
+		}
+		found = a.either(m, found)
 	}
 	if text, ok := c.(string); ok {
 		found = a.tagged(found, a.wordTags(text))

@@ -78,6 +78,9 @@ func (a *analysis) narrowed(v *value, truth bool) *value {
 // combine applies an operator to strings, containers or objects.
 func (a *analysis) combine(n *ir.Binary, x, y *value) *value {
 	switch {
+	case n.Op == "+" && n.InPlace && a.sole(x, listKind) != nil && !slices.Contains(x.names, "tuple()"):
+		a.change(x, func(o *object) { a.extend(o, y) })
+		return x
 	case n.Op == "+" && a.dialect == python && (a.is(x, listKind) || a.is(y, listKind)):
 		o := &object{kind: listKind, sized: true}
 		a.extend(o, x)

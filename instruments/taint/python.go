@@ -71,7 +71,7 @@ func (p *pythonScope) lower(n *syntax.Node) ir.Node {
 	case "augmented_assignment":
 		target := p.lower(n.Field("left"))
 		return p.assign(n.Span, target, &ir.Binary{Span: n.Span, Op: strings.TrimSuffix(n.Field("operator").Kind, "="),
-			Left: target, Right: p.lower(n.Field("right"))})
+			InPlace: true, Left: target, Right: p.lower(n.Field("right"))})
 	case "delete_statement":
 		return p.deletion(n.First())
 	case "return_statement":

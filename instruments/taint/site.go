@@ -201,9 +201,10 @@ func (a *analysis) apply(p *pattern, s *site, name string, e *effect) {
 // check reports a sink that input reaches.
 func (a *analysis) check(p *pattern, s *site, name string) {
 	for _, v := range a.chosen(p, s) {
-		marks, _ := a.deep(&a.state, v)
-		if i := slices.IndexFunc(marks, func(m mark) bool { return m.flows.meets(p.flows) }); i >= 0 {
+		if a.flows(v).meets(p.flows) {
 			if a.state.live && a.holds(p, s) {
+				marks, _ := a.deep(&a.state, v)
+				i := slices.IndexFunc(marks, func(m mark) bool { return m.flows.meets(p.flows) })
 				a.found.add(p.rule, a.frame.file, s.Span, marks[i].trail.then(step{file: a.frame.file, line: s.Line, text: label(name)}))
 			}
 			return

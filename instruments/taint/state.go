@@ -108,18 +108,25 @@ func (m *merger) values(key int, x, y *value) *value {
 	if !m.widen || y == nil || x == nil && key > m.floor {
 		return v
 	}
-	after, _ := m.deep(m.y, y)
-	if x == nil {
-		m.grew = m.grew || len(after) > 0
-		return v
-	}
-	before, _ := m.deep(m.x, x)
-	if len(v.consts) > len(x.consts) && v.exact && !isFlag(y) {
+	if x != nil && len(v.consts) > len(x.consts) && v.exact && !isFlag(y) {
 		v.texts, v.exact = append(m.shapes(v), hole), false
 	}
-	m.grew = m.grew || !flowsOf(after).minus(flowsOf(before)).empty() || x.exact && (!v.exact || len(v.consts) > len(x.consts)) ||
-		len(v.funcs) > 0 && len(x.funcs) == 0 || len(v.names) > 0 && len(x.names) == 0 || v.tags != x.tags
+	m.grew = m.grew || m.grows(x, y, v)
 	return v
+}
+
+// grows reports whether v, the join of x and y, says more than x, which may be nil.
+func (m *merger) grows(x, y, v *value) bool {
+	var before bits
+	if x != nil {
+		if x.exact && (!v.exact || len(v.consts) > len(x.consts)) || v.tags != x.tags ||
+			len(v.funcs) > 0 && len(x.funcs) == 0 || len(v.names) > 0 && len(x.names) == 0 {
+			return true
+		}
+		before, _ = m.reach(m.x, x)
+	}
+	after, _ := m.reach(m.y, y)
+	return !after.minus(before).empty()
 }
 
 // isFlag picks the values that a loop cannot count through, and that so stay exact.

@@ -20,6 +20,8 @@ type frame struct {
 	destination bits
 	exits       []*exit
 	blocks      map[*ir.Block]*scope
+	// settled holds where each deeply nested loop last settled. It starts there next time, or the rounds would multiply.
+	settled map[*ir.Loop]state
 	// class is the class whose body is running.
 	class *class
 }
@@ -121,6 +123,11 @@ func (a *analysis) loop(n *ir.Loop) {
 	if !a.state.live {
 		return
 	}
+	if last, ok := a.frame.settled[n]; ok {
+		safe := a.state.safe
+		a.state = a.merge(a.state, last)
+		a.state.safe = safe
+	}
 	e, done := a.enter(n.Label, true)
 	var finished, end state
 	// certain is set if the body runs at least once.
@@ -161,6 +168,12 @@ func (a *analysis) loop(n *ir.Loop) {
 		grew = m.grew
 	}
 	done()
+	if len(a.frame.exits) >= 2 {
+		if a.frame.settled == nil {
+			a.frame.settled = map[*ir.Loop]state{}
+		}
+		a.frame.settled[n] = a.state
+	}
 	if over != nil {
 		if finished = a.state; certain {
 			finished = end
@@ -175,7 +188,7 @@ func (a *analysis) loop(n *ir.Loop) {
 	} else if a.state.live = false; !e.broken.live {
 		// Only an exception ends it.
 		last := a.state
-		last.live = true
+		last.live, last.result = true, nil
 		*a.thrown = a.merge(*a.thrown, last)
 	}
 	a.state = a.merge(a.state, e.broken)
@@ -251,6 +264,40 @@ func (a *analysis) mayRaise() {
 }
 
 func (a *analysis) try(n *ir.Try) {
+	if n.Finally == nil {
+		a.handle(n)
+		return
+	}
+	// Every way out passes through the last clause, so each is gathered afresh and led through it.
+	exits := []*state{a.thrown, &a.frame.returned}
+	for _, e := range a.frame.exits {
+		exits = append(exits, &e.broken, &e.repeated)
+	}
+	earlier := make([]state, len(exits))
+	for i, exit := range exits {
+		earlier[i], *exit = *exit, state{}
+	}
+	catching := a.catching
+	a.catching = true
+	a.handle(n)
+	a.catching = catching
+	after := a.state
+	leaving := make([]state, len(exits))
+	for i, exit := range exits {
+		leaving[i], *exit = *exit, earlier[i]
+	}
+	for i, exit := range exits {
+		result := a.arrive(leaving[i])
+		a.eval(n.Finally)
+		a.state.result = result
+		a.leave(exit)
+	}
+	a.state = after
+	a.eval(n.Finally)
+}
+
+// handle runs a try and its handlers. Any of them may catch an exception, or none.
+func (a *analysis) handle(n *ir.Try) {
 	outer, catching := a.thrown, a.catching
 	raised := a.state
 	a.thrown, a.catching = &raised, true
@@ -265,15 +312,6 @@ func (a *analysis) try(n *ir.Try) {
 		a.assign(h.Target, caught, true, n.Span)
 		a.eval(h.Body)
 		after = a.merge(after, a.state)
-	}
-	if n.Finally != nil {
-		a.arrive(a.merge(raised, after))
-		if a.eval(n.Finally); len(n.Handlers) == 0 || catching {
-			a.leave(a.thrown)
-		}
-		a.state = after
-		a.eval(n.Finally)
-		return
 	}
 	if catching {
 		*outer = a.merge(*outer, raised)

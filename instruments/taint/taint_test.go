@@ -3,8 +3,10 @@ package taint_test
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -159,7 +161,7 @@ func TestCostlyCodeKeepsItsFinding(t *testing.T) {
 	instrument := engine(t, verdict.Python)
 	loops := "x = source()\n"
 	for depth := range 18 {
-		loops += strings.Repeat(" ", depth) + "for x in x:\n"
+		loops += fmt.Sprintf("%[1]sn%[2]d = 0\n%[1]sfor x in x:\n%[1]s n%[2]d += 1\n", strings.Repeat(" ", depth), depth)
 	}
 	for name, code := range map[string]string{
 		"calls that double": repeated(40, "def f%[1]d(x):\n f%[2]d(x)\n f%[2]d(x)\n") + "def f40(x):\n sink(x)\nf0(source())\n",
@@ -188,5 +190,22 @@ func BenchmarkMeasure(b *testing.B) {
 				instrument.Measure(b.Context(), source)
 			}
 		})
+	}
+}
+
+func TestMangledCodeNeverBreaksTheEngine(t *testing.T) {
+	instrument := engine(t, verdict.Python)
+	tokens := regexp.MustCompile(`\w+|\S`)
+	for name, source := range examples(t, verdict.Python) {
+		random, code := rand.New(rand.NewPCG(1, 2)), source.Files[0].Text
+		places := tokens.FindAllStringIndex(code, -1)
+		for range 30 {
+			at, from := places[random.IntN(len(places))], places[random.IntN(len(places))]
+			mangled := code[:at[0]] + code[from[0]:from[1]] + code[at[1]:]
+			reason := instrument.Measure(t.Context(), verdict.Snippet(verdict.Python, mangled)).Instruments[0].Reason
+			if reason != "" && !strings.Contains(reason, "cannot be parsed") {
+				t.Errorf("%s with byte %d changed: %s", name, at[0], reason)
+			}
+		}
 	}
 }

@@ -40,6 +40,8 @@ type value struct {
 	yes, no []fact
 	// wholes are the values that it is a part or a form of.
 	wholes []*value
+	// holder is the container that it was read from under key, if the code did not store it there.
+	holder, key *value
 	// without lists characters that were stripped from it.
 	without string
 	// typeOf is the operand of the typeof that gave it.
@@ -141,19 +143,36 @@ func passed(marks []mark, id int) []mark {
 	return next
 }
 
-// addMarks unites two lists. A long one keeps a mark a flow and forgets their lineage, so that a guard of one
-// input cannot clear the others.
 func addMarks(x, y []mark) []mark {
-	all := union(x, y, len(x)+len(y))
-	if len(all) <= maxMarks {
-		return all
+	all := x
+	switch {
+	case len(x) == 0:
+		all = y
+	case len(y) > 0:
+		all = append(make([]mark, 0, len(x)+len(y)), x...)
+		for _, m := range y {
+			if !slices.Contains(x, m) {
+				all = append(all, m)
+			}
+		}
 	}
+	if len(all) > maxMarks {
+		return collapse(all)
+	}
+	return all
+}
+
+// collapse keeps one mark a flow. It forgets their lineage, so that a guard of one input cannot clear the others.
+func collapse(all []mark) []mark {
 	var kept []mark
 	var seen bits
 	for _, m := range all {
 		if flows := m.flows.minus(seen); !flows.empty() {
-			trail := m.trail.then(step{})
-			trail.prev = nil
+			trail := m.trail
+			if trail.prev != nil || trail.id != 0 {
+				trail = trail.then(step{})
+				trail.prev = nil
+			}
 			kept, seen = append(kept, mark{flows, trail}), seen.or(flows)
 		}
 	}

@@ -111,6 +111,8 @@ type Binary struct {
 	Span
 	Op          string
 	Left, Right Node
+	// InPlace marks Python's +=, which changes a list for all who hold it.
+	InPlace bool
 }
 
 // Unary is "not", "-", "+", "~" or "typeof". Any other Op gives an untainted value. Lower `await x`, `x as T`,
