@@ -1,12 +1,15 @@
 summary: Node's standard library and the packages that most JavaScript and TypeScript programs use.
 limits: >-
-  Input is followed within one file, and not through a database except into a page. A request is known by its
+  Input is followed within one file, and not through a database except into a page. A field of what another
+  file's function returns is trusted as a path, a redirect and a log line. A request is known by its
   parameter's name or type. A database handle is known by its import, its name or the SQL that it is given. A check made
   by middleware or a schema is not seen. A prefix check on a resolved path is accepted without a closing separator.
+  Versions are unknown, so js-yaml's load is taken to be that of version 4, which is safe.
 
 words:
   database: [db, database, pool, conn, connection, knex, sequelize, trx, tx, mysql, pg, sqlite]
   logger: [log, logger, winston, pino, bunyan]
+  mere-label: [gravatar, avatar, color, colour, etag, cache]
   not-secret: [length, len, size, delay, jitter, timeout]
   deep-write: [target, dest, merge, extend, assign, set, defaults, update, apply, patch, copy]
   token: [token, jwt]
@@ -57,6 +60,10 @@ facts:
     - call: ["*.findOne*", "*.findById*", "*.findByPk", "*.findUnique*", "*.findFirst*", "*.findMany", "*.findAll", "*.find",
         "*.query", "*.execute", "*.first", "fs*.readdir", "fs*.readdirSync", "fs*.readFile", "fs*.readFileSync", fetch, node-fetch, axios, "axios*.get", "axios*.post",
         jsonwebtoken.verify]
+  # A field of what another file's function returns is mostly a record that it found.
+  records:
+    - {use: looked-up}
+    - {value: ["./*().*", "../*().*"], when: [{not: {is: '.*\.(then|catch|trim|to\w+|replace\w*|s[lp]\w+)'}}]}
   validated:
     - call: [Number.isInteger, Number.isSafeInteger, Number.isFinite, "net.isIP*", uuid.validate, validator.isUUID, validator.isInt,
         validator.isNumeric, validator.isAlpha, validator.isAlphanumeric, validator.isIP, validator.isFQDN, validator.isMongoId,
@@ -108,8 +115,10 @@ facts:
         - not: {arg: [0.where], present: true}
 
   shells:
-    - {call: [child_process.exec, child_process.execSync, exec, execSync, shelljs.exec, execa.command, execa.execaCommand, execa.execaCommandSync, "ssh2*.exec"], arg: ["0"]}
-    - call: &spawn [child_process.spawn, child_process.spawnSync, child_process.execFile, child_process.execFileSync, execa, execa.execa, execa.execaSync, execa.sync, cross-spawn, cross-spawn.spawn, cross-spawn.sync]
+    - {call: [child_process.exec, child_process.execSync, exec, execSync, shelljs.exec, execa.command, execa.execaCommand,
+        execa.execaCommandSync, "ssh2*.exec"], arg: ["0"]}
+    - call: &spawn [child_process.spawn, child_process.spawnSync, child_process.execFile, child_process.execFileSync, execa,
+        execa.execa, execa.execaSync, execa.sync, cross-spawn, cross-spawn.spawn, cross-spawn.sync]
       arg: ["0", "1"]
       when: [{arg: [1.shell, 2.shell], is: "true|.*sh|cmd.*"}]
     - call: *spawn
@@ -117,16 +126,18 @@ facts:
       when: [{arg: ["0"], is: '(.*/)?(sh|bash|zsh|dash|cmd|powershell|pwsh)(\.exe)?'}, {arg: ["1.0"], is: "(?i)-l?c|/c|-command"}]
 
   files:
-    - call: ["fs*.readFile", "fs*.readFileSync", "fs*.createReadStream", "fs*.createWriteStream", "fs*.open", "fs*.openSync", "fs*.unlink", "fs*.unlinkSync",
+    - call: ["fs*.readFile", "fs*.readFileSync", "fs*.createReadStream", "fs*.createWriteStream", "fs*.open", "fs*.openSync",
+        "fs*.unlink", "fs*.unlinkSync",
         "fs*.rm", "fs*.rmSync", "fs*.rmdir", "fs*.rmdirSync", "fs*.readdir", "fs*.readdirSync", "fs*.mkdir", "fs*.mkdirSync", "fs*.chmod", "fs*.chmodSync", "fs*.truncate", "fs*.truncateSync", fs.writeFile, fs.writeFileSync,
         fs.appendFile, fs.appendFileSync, fs.promises.writeFile, fs.promises.appendFile, fs/promises.writeFile, fs/promises.appendFile,
         "fs-extra.write*", "fs-extra.output*", "fs-extra.readJ*", "fs-extra.remove*", "fs-extra.emptyDir*", rimraf, rimraf.rimraf, rimraf.sync]
       arg: ["0"]
-    - {call: ["fs*.rename", "fs*.renameSync", "fs*.copy*", "fs*.cp", "fs*.cpSync", "fs*.symlink", "fs*.symlinkSync", "fs-extra.move*"], arg: ["0", "1"]}
+    - {call: ["fs*.rename", "fs*.renameSync", "fs*.copy*", "fs*.cp", "fs*.cpSync", "fs*.symlink", "fs*.symlinkSync", "fs-extra.move*"],
+        arg: ["0", "1"]}
   path-traversal.sinks: [{use: files}]
   path-traversal.sanitizers:
-    - {use: looked-up}
-    - call: ["path*.basename", "path*.extname", sanitize-filename, filenamify, slugify]
+    - {use: records}
+    - call: ["path*.basename", "path*.extname", encodeURIComponent, sanitize-filename, filenamify, slugify]
     - {value: ["path.parse().base", "path.parse().name", "path.parse().ext"]}
   path-traversal.guards:
     - {use: validated}
@@ -138,6 +149,7 @@ facts:
       outcome: "true"
     - {call: ["*.startsWith"], arg: [receiver], when: [{from: ["path*.relative"]}, {arg: ["0"], text: '^\.\.'}], outcome: "false"}
     - {call: [in], arg: ["1"], when: [{arg: ["0"], is: '/|path\.sep'}], outcome: "false"}
+    - {call: [in], arg: ["0"], when: [{text: '/\x00$'}, {arg: ["1"], tainted: false}], outcome: "true"}
   no-parent:
     - {call: [in], arg: ["1"], when: [{arg: ["0"], is: '\.\.'}], outcome: "false"}
 
@@ -238,8 +250,10 @@ rules:
         return rows[0];
       }
     taint:
-      - {sources: [{use: remote}], sinks: [{use: sql-injection.sinks}], sanitizers: [{use: sql-injection.sanitizers}], guards: [{use: validated}], dangerous: "'\";("}
-      - {sources: [{use: anyone}], sinks: [{use: sql.statements}], sanitizers: [{use: sql-injection.sanitizers}], guards: [{use: validated}], dangerous: "'\";("}
+      - {sources: [{use: remote}], sinks: [{use: sql-injection.sinks}], sanitizers: [{use: sql-injection.sanitizers}],
+          guards: [{use: validated}], dangerous: "'\";("}
+      - {sources: [{use: anyone}], sinks: [{use: sql.statements}], sanitizers: [{use: sql-injection.sanitizers}],
+          guards: [{use: validated}], dangerous: "'\";("}
       - sources: [{use: parameters}]
         sinks: [{use: sql.statements, when: [{before: '(?i)(=|like|[(,])\s*''%?$'}]}]
         sanitizers: [{use: sql-injection.sanitizers}]
@@ -256,7 +270,8 @@ rules:
         sinks: [{use: nosql-injection.sinks}]
         sanitizers: &plain-values
           - {use: looked-up}
-          - call: [String, RegExp, Buffer.from, "*.toString", "*.trim", "*.toLowerCase", "*.toUpperCase", "*.replace", "*.split", mongo-sanitize,
+          - call: [String, RegExp, Buffer.from, "*.toString", "*.trim", "*.toLowerCase", "*.toUpperCase", "*.replace", "*.split",
+              mongo-sanitize,
               "*.sanitizeFilter", "validator.*", "zod*.parse", "zod*.safeParse"]
           - {assign: ["*.$eq", "*.$regex", "*.$search", "*.$gt", "*.$gte", "*.$lt", "*.$lte", "*.$in", "*.$ne"]}
         guards: &strings
@@ -285,7 +300,8 @@ rules:
         sanitizers: [{use: looked-up}, {call: [shell-quote.quote, shell-escape, "shescape*.quote*"]}]
         guards: [{use: validated}]
         dangerous: ";|&$`\n"
-      - {sources: [{use: remote}], sinks: [{call: *spawn, arg: ["0"]}, {call: [child_process.fork], arg: ["0"]}], sanitizers: [{use: looked-up}]}
+      - {sources: [{use: remote}], sinks: [{call: *spawn, arg: ["0"]}, {call: [child_process.fork], arg: ["0"]}],
+          sanitizers: [{use: looked-up}]}
 
   - bind: argument-injection
     remedy: Put "--" before the input in the array of arguments, or refuse a value for which startsWith("-") is true.
@@ -319,7 +335,8 @@ rules:
         sanitizers: [{use: opaque}]
         guards: [{use: validated}]
         dangerous: "a_$[`"
-      - {sources: [{use: remote}], sinks: [{call: [require, import], arg: ["0"]}], sanitizers: [{use: path-traversal.sanitizers}], dangerous: "/"}
+      - {sources: [{use: remote}], sinks: [{call: [require, import], arg: ["0"]}], sanitizers: [{use: path-traversal.sanitizers}],
+          dangerous: "/"}
 
   - bind: template-injection
     remedy: Keep the template fixed and pass input as its data, as in ejs.render("<p><%= name %></p>", { name }).
@@ -342,7 +359,8 @@ rules:
     taint:
       - sources: [{use: anyone}]
         sinks:
-          - call: [xpath.select, xpath.select1, xpath.evaluate, xpath.parse, "xpath.useNamespaces()", document.evaluate, "libxmljs*.find", "libxmljs*.get"]
+          - call: [xpath.select, xpath.select1, xpath.evaluate, xpath.parse, "xpath.useNamespaces()", document.evaluate,
+              "libxmljs*.find", "libxmljs*.get"]
             arg: ["0"]
             when: [{any: [{text: '[^\x00]'}, {from: ["http.IncomingMessage.*"]}]}]
           - {call: ["*.evaluate", "*.select", "*.find", "*.get"], arg: ["0"], when: [{text: '^\.?/.*\[[^\]]*=\s*[''"]\x00'}]}
@@ -378,7 +396,7 @@ rules:
           - call: ["*.log", "*.info", "*.warn", "*.error", "*.debug"]
             arg: ["0"]
             when: [{arg: [receiver], named: logger}, {not: {arg: [receiver], is: "(pino|bunyan).*"}}, *line]
-        sanitizers: [{use: looked-up}, {use: url-encoded}, {call: [JSON.stringify, util.inspect]}]
+        sanitizers: [{use: records}, {use: url-encoded}, {call: [JSON.stringify, util.inspect]}]
         guards: [{use: validated}]
         dangerous: "\n"
 
@@ -413,7 +431,8 @@ rules:
     taint:
       - sources: [{use: request.decoded}]
         sinks:
-          - {call: ["csv-stringify*.stringify", papaparse.unparse], arg: ["0"], when: [{not: {arg: [1.escape_formulas, 1.escapeFormulae], present: true}}]}
+          - {call: ["csv-stringify*.stringify", papaparse.unparse], arg: ["0"],
+              when: [{not: {arg: [1.escape_formulas, 1.escapeFormulae], present: true}}]}
         sanitizers: [{use: opaque}]
         dangerous: "=@"
 
@@ -481,7 +500,8 @@ rules:
     taint:
       - sources: [{use: request}, {use: caller}]
         sinks:
-          - call: [zlib.gunzip, zlib.gunzipSync, zlib.inflate, zlib.inflateSync, zlib.inflateRaw, zlib.inflateRawSync, zlib.unzip, zlib.unzipSync, zlib.brotliDecompress, zlib.brotliDecompressSync]
+          - call: [zlib.gunzip, zlib.gunzipSync, zlib.inflate, zlib.inflateSync, zlib.inflateRaw, zlib.inflateRawSync, zlib.unzip,
+              zlib.unzipSync, zlib.brotliDecompress, zlib.brotliDecompressSync]
             arg: ["0"]
             when: [{arg: [1.maxOutputLength], present: false}]
 
@@ -498,8 +518,10 @@ rules:
         res.send(`<p>Hello ${escapeHtml(req.query.name)}</p>`);
       }
     taint:
-      - {sources: [{use: remote}], sinks: [{use: xss.sinks}], sanitizers: [{use: xss.sanitizers}], guards: [{use: validated}], dangerous: "<"}
-      - {sources: [{use: xss.content}], sinks: [{use: xss.content-sinks}], sanitizers: [{use: xss.sanitizers}], guards: [{use: validated}], dangerous: "<"}
+      - {sources: [{use: remote}], sinks: [{use: xss.sinks}], sanitizers: [{use: xss.sanitizers}], guards: [{use: validated}],
+          dangerous: "<"}
+      - {sources: [{use: xss.content}], sinks: [{use: xss.content-sinks}], sanitizers: [{use: xss.sanitizers}],
+          guards: [{use: validated}], dangerous: "<"}
       # Inside an attribute, a quote is enough.
       - sources: [{use: remote}]
         sinks: [{use: xss.sinks, when: [{before: '<[^>]*="[^"]*$'}]}]
@@ -507,7 +529,8 @@ rules:
         guards: [{use: validated}]
         dangerous: '"'
       # An address that the input starts may be a javascript: one.
-      - {sources: [{use: page}], sinks: [{use: xss.addresses}], sanitizers: [{use: url-encoded}], guards: [{use: host-checks}, {use: web-scheme}], dangerous: ":"}
+      - {sources: [{use: page}], sinks: [{use: xss.addresses}], sanitizers: [{use: url-encoded}],
+          guards: [{use: host-checks}, {use: web-scheme}], dangerous: ":"}
       - sources: [{use: caller}]
         sinks: [{use: xss.snippet-sinks}]
         sanitizers: [{use: xss.sanitizers}]
@@ -530,9 +553,11 @@ rules:
         res.json(await (await fetch(url, { redirect: "error" })).json());
       }
     taint:
-      - {sources: [{use: request}], sinks: [{use: ssrf.sinks}], sanitizers: [{use: looked-up}, {use: url-encoded}, {use: rooted}], guards: [{use: host-checks}], dangerous: "/@."}
+      - {sources: [{use: request}], sinks: [{use: ssrf.sinks}], sanitizers: [{use: looked-up}, {use: url-encoded}, {use: rooted}],
+          guards: [{use: host-checks}], dangerous: "/@."}
       - sources: [{use: caller}]
-        sinks: [{call: [fetch, node-fetch, axios, axios.get, axios.post, http.get, https.get], arg: ["0"], when: [{text: '^https?://\x00\.\w'}]}]
+        sinks: [{call: [fetch, node-fetch, axios, axios.get, axios.post, http.get, https.get], arg: ["0"],
+            when: [{text: '^https?://\x00\.\w'}]}]
         sanitizers: [{use: looked-up}, {use: url-encoded}]
         guards: [{use: host-checks}]
         dangerous: "/#?"
@@ -546,7 +571,7 @@ rules:
       - sources: [{use: remote}]
         sinks: [{use: open-redirect.sinks}]
         sanitizers:
-          - {use: looked-up}
+          - {use: records}
           - {use: url-encoded}
           - {use: rooted}
           # A link cannot choose these for the browser that follows it.
@@ -554,7 +579,8 @@ rules:
           - {call: [http.IncomingMessage.get, http.IncomingMessage.header], when: [{arg: ["0"], is: "(?i)host|referr?er"}]}
         guards:
           - {use: host-checks}
-          - {call: ["*.startsWith"], arg: [receiver], when: [{arg: ["0"], is: "//"}, {nearby: [{call: ["*.startsWith"], when: [{arg: ["0"], is: "/"}]}]}], outcome: "false"}
+          - {call: ["*.startsWith"], arg: [receiver], when: [{arg: ["0"], is: "//"},
+              {nearby: [{call: ["*.startsWith"], when: [{arg: ["0"], is: "/"}]}]}], outcome: "false"}
         dangerous: ":."
 
   - bind: unsafe-deserialization
@@ -563,7 +589,8 @@ rules:
     match:
       - call: [node-serialize.unserialize, serialize-to-js.deserialize, funcster.deepDeserialize, cryo.parse]
         when: [{arg: ["0"], constant: false}]
-      - {call: ["js-yaml.load*"], when: [{arg: [1.schema], any: [{is: ".*DEFAULT_FULL_SCHEMA"}, {anywhere: [{value: ["js-yaml-js-types*"]}]}], present: true}]}
+      - {call: ["js-yaml.load*"], when: [{arg: [1.schema],
+          any: [{is: ".*DEFAULT_FULL_SCHEMA"}, {anywhere: [{value: ["js-yaml-js-types*"]}]}], present: true}]}
 
   - bind: xxe
     remedy: Remove the noent and dtdload options, or set them to false.
@@ -612,7 +639,8 @@ rules:
     taint:
       - sources: [{use: request.decoded}, {use: page}]
         sinks:
-          - {assign: ["*[][]"], arg: [key], when: [&ordinary {not: {nearby: [{call: [Object.create]}]}}, &unchecked {not: {anywhere: [{call: ["==", in, Set], when: [{arg: ["0", "1", "0.*", "1.*"], is: __proto__}]}]}}]}
+          - {assign: ["*[][]"], arg: [key], when: [&ordinary {not: {nearby: [{call: [Object.create]}]}},
+              &unchecked {not: {anywhere: [{call: ["==", in, Set], when: [{arg: ["0", "1", "0.*", "1.*"], is: __proto__}]}]}}]}
         sanitizers: [{use: looked-up}]
         dangerous: "_"
       # A merge or a path setter: it steps into target[key], and writes what it is given.
@@ -622,16 +650,20 @@ rules:
             arg: [key]
             when:
               - {arg: [function, receiver], named: deep-write}
-              - {nearby: [{call: [typeof], when: [{arg: ["1"], is: object}]}, {call: ["*.split"], when: [{arg: ["0"], is: '\.'}]}, {call: ["*isObject", "*isPlainObject"]}]}
+              - {nearby: [{call: [typeof], when: [{arg: ["1"], is: object}]}, {call: ["*.split"], when: [{arg: ["0"], is: '\.'}]},
+                  {call: ["*isObject", "*isPlainObject"]}]}
               - *unchecked
         sanitizers: [{use: opaque}]
 
   - bind: weak-hash
     remedy: Use crypto.createHash("sha256").
-    overreach: A protocol or a cache key that names MD5 or SHA-1 needs that function.
+    overreach: A protocol that names MD5 or SHA-1 needs that function.
     match:
-      - {call: [crypto.createHash, crypto.hash, crypto.createSign, "*subtle.digest"], when: [{arg: ["0"], is: "(?i)(rsa-)?(md[245]|sha-?1)"}]}
-      - {call: [md5, js-md5, blueimp-md5, sha1, js-sha1, crypto-js.MD5, crypto-js.SHA1, crypto-js/md5, crypto-js/sha1, CryptoJS.MD5, CryptoJS.SHA1]}
+      - call: [crypto.createHash, crypto.hash, crypto.createSign, "*subtle.digest"]
+        when: [{arg: ["0"], is: "(?i)(rsa-)?(md[245]|sha-?1)"}, &protects {not: {arg: [result, function], named: mere-label}}]
+      - call: [md5, js-md5, blueimp-md5, sha1, js-sha1, crypto-js.MD5, crypto-js.SHA1, crypto-js/md5, crypto-js/sha1, CryptoJS.MD5,
+          CryptoJS.SHA1]
+        when: [*protects]
 
   - bind: weak-cipher
     remedy: >-
@@ -648,7 +680,8 @@ rules:
       }
     match:
       - {call: [crypto.createCipher, crypto.createDecipher]}
-      - {call: [crypto.createCipheriv, crypto.createDecipheriv], when: [{arg: ["0"], is: "(?i)(des|rc[24]|bf|blowfish|cast|idea).*|.*-ecb"}]}
+      - {call: [crypto.createCipheriv, crypto.createDecipheriv],
+          when: [{arg: ["0"], is: "(?i)(des|rc[24]|bf|blowfish|cast|idea).*|.*-ecb"}]}
       - {call: ["crypto-js.*DES.*crypt", "crypto-js.RC4*.*crypt", "CryptoJS.*DES.*crypt", "CryptoJS.RC4*.*crypt"]}
       - {call: ["*.AES.encrypt"], when: [{arg: [2.mode], is: '.*\.ECB'}]}
       - {call: [crypto.publicEncrypt, crypto.privateDecrypt], when: [{arg: [0.padding], is: ".*RSA_(PKCS1|NO)_PADDING"}]}
@@ -657,9 +690,11 @@ rules:
     remedy: Use a modulusLength of 2048 or more, or a curve such as P-256 or ed25519.
     overreach: Longer RSA keys are slower to make and to sign with.
     match:
-      - {call: [crypto.generateKeyPair, crypto.generateKeyPairSync, "*subtle.generateKey"], when: [{arg: [0.modulusLength, 1.modulusLength], below: 2048}]}
+      - {call: [crypto.generateKeyPair, crypto.generateKeyPairSync, "*subtle.generateKey"],
+          when: [{arg: [0.modulusLength, 1.modulusLength], below: 2048}]}
       - {call: [crypto.createDiffieHellman, "node-forge*.generateKeyPair", node-rsa], when: [{arg: ["0", 0.bits, 0.b], below: 2048}]}
-      - {call: [crypto.generateKeyPair, crypto.generateKeyPairSync, crypto.createECDH], when: [{arg: ["0", 1.namedCurve], is: "(sec[pt]|prime|P-)1[0-9][0-9].*"}]}
+      - {call: [crypto.generateKeyPair, crypto.generateKeyPairSync, crypto.createECDH],
+          when: [{arg: ["0", 1.namedCurve], is: "(sec[pt]|prime|P-)1[0-9][0-9].*"}]}
       - {call: [crypto.getDiffieHellman], when: [{arg: ["0"], is: "modp[125]"}]}
 
   - bind: fixed-iv
@@ -684,10 +719,12 @@ rules:
     remedy: Use crypto.randomBytes(32).toString("hex"), crypto.randomInt or crypto.randomUUID; in a browser, crypto.getRandomValues.
     overreach: Games, jitter and sampling need no secrecy.
     match:
-      - {call: [Math.random, lodash.random, crypto.pseudoRandomBytes], when: [{arg: [result, function], named: random-secret}, {not: {arg: [result], named: not-secret}}]}
+      - {call: [Math.random, lodash.random, crypto.pseudoRandomBytes],
+          when: [{arg: [result, function], named: random-secret}, {not: {arg: [result], named: not-secret}}]}
     taint:
       - sources: [{call: [Math.random]}]
-        sinks: [{call: [crypto.createCipheriv, crypto.pbkdf2, crypto.pbkdf2Sync, crypto.scrypt, crypto.scryptSync, jsonwebtoken.sign], arg: ["1"]}]
+        sinks: [{call: [crypto.createCipheriv, crypto.pbkdf2, crypto.pbkdf2Sync, crypto.scrypt, crypto.scryptSync, jsonwebtoken.sign],
+            arg: ["1"]}]
 
   - bind: weak-password-hash
     remedy: >-
@@ -702,7 +739,7 @@ rules:
       }
     match:
       - call: ["crypto.createHash()*.update", md5, sha1, "js-sha*", crypto-js.MD5, "crypto-js.SHA*", CryptoJS.MD5, "CryptoJS.SHA*"]
-        when: [{arg: ["0"], named: password}, {not: {arg: ["0"], named: token}}]
+        when: [{arg: ["0"], named: password}, {not: {arg: ["0"], named: token}}, {not: {arg: ["0"], is: '(?i).*random\w*\(\)'}}]
       - {call: [crypto.hash, "*subtle.digest", "crypto.createHmac().update"], when: [{arg: ["0", "1"], named: password}]}
       - {call: [crypto.pbkdf2, crypto.pbkdf2Sync], when: [{arg: ["2"], below: 100000}]}
       - {call: ["bcrypt*.hash", "bcrypt*.hashSync"], when: [{arg: ["1"], below: 10}]}
@@ -723,7 +760,8 @@ rules:
     overreach: Reading the header to choose a key, or an expiry to display, needs no check.
     match:
       - call: [jsonwebtoken.decode, jose.decodeJwt, jose.UnsecuredJWT.decode]
-        when: [{not: {anywhere: [{call: [jsonwebtoken.verify, jose.jwtVerify], when: [{nearby: [{call: [jsonwebtoken.decode, jose.decodeJwt]}]}]}]}}]
+        when: [{not: {anywhere: [{call: [jsonwebtoken.verify, jose.jwtVerify],
+            when: [{nearby: [{call: [jsonwebtoken.decode, jose.decodeJwt]}]}]}]}}]
       - {call: [jsonwebtoken.verify], when: [{arg: ["2.algorithms.*"], is: "(?i)none"}]}
       - {call: [jsonwebtoken.verify], when: [{arg: ["1"], is: "null|false|"}, {arg: ["1"], constant: true}]}
       - {call: [jsonwebtoken.sign], when: [{arg: [2.algorithm], is: "(?i)none"}]}
@@ -754,7 +792,8 @@ rules:
       - call: ["*.bindAsync", "*grpc*.bind"]
         when: [{arg: ["1"], is: '.*createInsecure\(\)'}, &remote-host {not: {arg: ["0"], text: '^(localhost|127\.|\[::1\]|unix:)'}}]
       - {call: ["*"], when: [{arg: ["1"], is: '.*\.credentials\.createInsecure\(\)'}, *remote-host]}
-      - {assign: ["*.secureProtocol", "*.minVersion"], when: [{arg: [value], is: 'SSLv[23]_.*|TLSv1(_1)?_.*method|TLSv1(\.1)?'}, {not: {arg: [value], is: "TLSv1_2.*"}}]}
+      - {assign: ["*.secureProtocol", "*.minVersion"], when: [{arg: [value], is: 'SSLv[23]_.*|TLSv1(_1)?_.*method|TLSv1(\.1)?'},
+          {not: {arg: [value], is: "TLSv1_2.*"}}]}
       - call: [fetch, node-fetch, axios.get, axios.post]
         when:
           - {arg: ["0"], text: '^http://[\w-]+\.[a-zA-Z]'}
@@ -765,14 +804,16 @@ rules:
     overreach: A browser drops a Secure cookie that comes over plain HTTP, except from localhost.
     match:
       - {use: insecure-cookie.places}
-      - {call: *set-header, when: [&cookie {arg: ["0"], is: "(?i)set-cookie"}, {arg: ["1"], text: '^\w+='}, {not: {arg: ["1"], text: '(?i);\s*secure'}}]}
+      - {call: *set-header, when: [&cookie {arg: ["0"], is: "(?i)set-cookie"}, {arg: ["1"], text: '^\w+='},
+          {not: {arg: ["1"], text: '(?i);\s*secure'}}]}
 
   - bind: script-readable-cookie
     remedy: 'Set the cookie with httpOnly: true, or add "; HttpOnly" to the header.'
     overreach: A cookie that the page must read, such as a CSRF token, cannot be HttpOnly.
     match:
       - {use: script-readable-cookie.places}
-      - {call: *set-header, when: [*cookie, {arg: ["1"], text: '(?i)^\w*(sess|sid|token|auth|jwt)\w*='}, {not: {arg: ["1"], text: '(?i);\s*httponly'}}]}
+      - {call: *set-header, when: [*cookie, {arg: ["1"], text: '(?i)^\w*(sess|sid|token|auth|jwt)\w*='},
+          {not: {arg: ["1"], text: '(?i);\s*httponly'}}]}
 
   - bind: permissive-cors
     remedy: 'Name the allowed origins, as in cors({ origin: ["https://app.example.com"] }), and echo an origin only if that list includes it.'
@@ -823,8 +864,10 @@ rules:
     remedy: Use the mode 0o600 for a file and 0o700 for a folder, or 0o644 and 0o755 if others must read it.
     overreach: A folder that several accounts share needs a group and 0o770.
     match:
-      - {call: ["fs*.chmod", "fs*.chmodSync", "fs*.fchmod", "fs*.fchmodSync"], when: [{arg: ["1"], any: [{bits: 2}, {is: "0?[67][67][67]"}]}]}
-      - {call: ["fs*.writeFile", "fs*.writeFileSync", "fs*.appendFile", "fs*.appendFileSync", "fs*.mkdir", "fs*.mkdirSync", "fs*.createWriteStream"], when: [{arg: [1.mode, 2.mode], bits: 2}]}
+      - {call: ["fs*.chmod", "fs*.chmodSync", "fs*.fchmod", "fs*.fchmodSync"],
+          when: [{arg: ["1"], any: [{bits: 2}, {is: "0?[67][67][67]"}]}]}
+      - {call: ["fs*.writeFile", "fs*.writeFileSync", "fs*.appendFile", "fs*.appendFileSync", "fs*.mkdir", "fs*.mkdirSync",
+          "fs*.createWriteStream"], when: [{arg: [1.mode, 2.mode], bits: 2}]}
       - {call: ["fs*.mkdir", "fs*.mkdirSync", "fs*.open", "fs*.openSync"], when: [{arg: ["1", "2"], bits: 2}]}
       - {call: [process.umask], when: [{arg: ["0"], is: "0"}]}
 
@@ -834,7 +877,8 @@ rules:
     match:
       - call: ["fs*.writeFile", "fs*.writeFileSync", "fs*.appendFile", "fs*.appendFileSync", "fs*.createWriteStream"]
         when:
-          - {arg: ["0"], any: [{text: '^(/var)?/tmp/'}, {from: [os.tmpdir]}, {from: [path.join], nearby: [{call: [path.join], when: [{arg: ["0"], is: "(/var)?/tmp/?"}]}]}]}
+          - {arg: ["0"], any: [{text: '^(/var)?/tmp/'}, {from: [os.tmpdir]},
+              {from: [path.join], nearby: [{call: [path.join], when: [{arg: ["0"], is: "(/var)?/tmp/?"}]}]}]}
           - not: {arg: ["0"], from: ["fs*.mkdtemp*", "crypto.random*", "uuid*", "nanoid*"]}
           - not: {arg: [1.flags, 2.flag], is: ".x.?"}
 
@@ -848,7 +892,9 @@ rules:
       - call: [http.IncomingMessage.on]
         when:
           - {arg: ["0"], is: data}
-          - not: {anywhere: [{call: ["http.IncomingMessage*.destroy", http.IncomingMessage.pause]}, {call: ["*.writeHead", "*.status"], when: [{arg: ["0"], is: "413"}]}, {assign: ["*.statusCode"], when: [{arg: [value], is: "413"}]}]}
+          - not: {anywhere: [{call: ["http.IncomingMessage*.destroy", http.IncomingMessage.pause]},
+              {call: ["*.writeHead", "*.status"], when: [{arg: ["0"], is: "413"}]},
+              {assign: ["*.statusCode"], when: [{arg: [value], is: "413"}]}]}
 
   - bind: hardcoded-credential
     remedy: Read the secret from process.env with no literal default, and stop with an error if it is not set.
@@ -857,19 +903,27 @@ rules:
       - {use: hardcoded-credential.places}
       - call: [jsonwebtoken.sign, jsonwebtoken.verify, crypto.createHmac, crypto.createCipheriv, crypto.createDecipheriv, "*.AES.encrypt"]
         when: [{arg: ["1"], constant: true}, {not: {arg: ["1"], is: "null|false|"}}]
-      - {call: [crypto.pbkdf2, crypto.pbkdf2Sync, crypto.scrypt, crypto.scryptSync], when: [{arg: ["0"], constant: true}, {not: {arg: ["0"], is: "^$"}}]}
+      - {call: [crypto.pbkdf2, crypto.pbkdf2Sync, crypto.scrypt, crypto.scryptSync],
+          when: [{arg: ["0"], constant: true}, {not: {arg: ["0"], is: "^$"}}]}
       - {call: [sequelize, sequelize.Sequelize], when: [{arg: ["2"], constant: true, is: ".+", not: {is: "null|undefined"}}]}
-      - call: ["mysql*.create*", pg.Pool, pg.Client, knex, "mssql*", "*redis*", nodemailer.createTransport]
-        when: [{arg: [0.password, 0.connection.password, 0.auth.pass], constant: true, is: ".+", not: {is: "null|undefined"}}]
+      - assign: ["?.password", "?.pass"]
+        when:
+          - {arg: [value], constant: true, is: '\S+', not: {is: "null|undefined|true|false"}}
+          - anywhere: [{call: ["mysql*.create*", pg.Pool, pg.Client, knex, mssql.connect, "*redis*", nodemailer.createTransport]}]
     query: |
-      ([(variable_declarator name: (identifier) @name value: [(string) @value (binary_expression operator: ["||" "??"] right: (string) @value)])
-        (pair key: (property_identifier) @name value: [(string) @value (binary_expression operator: ["||" "??"] right: (string) @value)])
-        (public_field_definition name: (property_identifier) @name value: (string) @value)
-        (assignment_expression left: (member_expression property: (property_identifier) @name) right: (string) @value)] @finding
+      ([(variable_declarator name: (identifier) @name value: [(string (string_fragment) @value) @finding
+            (binary_expression operator: ["||" "??"] right: (string (string_fragment) @value) @finding)])
+        (pair key: (property_identifier) @name value: [(string (string_fragment) @value) @finding
+            (binary_expression operator: ["||" "??"] right: (string (string_fragment) @value) @finding)])
+        (public_field_definition name: (property_identifier) @name value: (string (string_fragment) @value) @finding)
+        (assignment_expression left: (member_expression property: (property_identifier) @name)
+          right: (string (string_fragment) @value) @finding)]
         (#match? @name "(?i)(password|passwd|passphrase|secret|(api|secret|private|access|encryption|signing)_?key|(api|auth|access|bot)_?token)$")
         (#not-match? @name "(?i)^(invalid|wrong|incorrect|missing|forgot|confirm|show|hide|enter|weak)|storage")
-        (#match? @value "^.[!-~]{4,}.$")
-        (#not-match? @value "(?i)^.([#./<{$*]|https?:|[a-z_:.-]*(password|token|api_?-?key)[a-z_:.-]*.$|(string|required|hidden|text|none|true|false).$)"))
+        (#match? @value "^[!-~]{4,}$")
+        (#not-eq? @name @value)
+        (#not-match? @value "^[a-z]+([.:][a-z]+)+$")
+        (#not-match? @value "(?i)^([#./<{$*]|https?:|[a-z_:.-]*(password|token|api_?-?key)[a-z_:.-]*$|(string|required|hidden|text|none|true|false)$)"))
       ((binary_expression left: [(identifier) @name (member_expression property: (property_identifier) @name)]
           operator: ["===" "==" "!==" "!="] right: (string) @value) @finding
         (#match? @name "(?i)(password|passwd|secret|api_?key)$")

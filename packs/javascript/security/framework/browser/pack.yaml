@@ -28,7 +28,8 @@ facts:
     - {assign: ["*.innerHTML", "*.outerHTML", "*.srcdoc", "*.__html"], arg: [value]}
     - {call: [document.write, document.writeln], arg: ["*"]}
     - {call: ["*.insertAdjacentHTML"], arg: ["1"]}
-    - {call: ["*.createContextualFragment", "*.setHTMLUnsafe", "*.bypassSecurityTrust*", "$(*.html", "jQuery(*.html", "jquery(*.html"], arg: ["0"]}
+    - {call: ["*.createContextualFragment", "*.setHTMLUnsafe", "*.bypassSecurityTrust*", "$(*.html", "jQuery(*.html", "jquery(*.html"],
+        arg: ["0"]}
     - call: [$, jQuery, jquery, "*.html", "*.append", "*.prepend", "*.after", "*.before", "*.replaceWith"]
       arg: ["0"]
       when: [{text: '<[a-zA-Z]'}]
@@ -43,6 +44,8 @@ facts:
       arg: [value]
       when: [{before: "^$", nearby: [{call: [document.createElement], when: [{arg: ["0"], is: "script|iframe"}]}]}]
   xss.sanitizers:
+    # The page's own address, parsed, is still percent-encoded.
+    - {call: [URL], when: [{arg: ["0"], is: 'location(\.href)?'}]}
     # Markup that the browser serialised is already escaped.
     - {value: ["*.innerHTML", "*.outerHTML"]}
 
@@ -59,10 +62,13 @@ rules:
     match:
       - call: [localStorage.setItem, sessionStorage.setItem]
         when:
-          - {arg: ["0"], is: "(?i).*(token|jwt|password|secret|api_?-?key|credentials?|session_?id)(_?key)?", not: {is: "(?i).*([cx]srf|page|push|fcm).*"}}
-      - {call: [localStorage.setItem, sessionStorage.setItem], when: [{arg: ["1"], named: stored-secret}, {not: {arg: ["0"], is: "(?i).*([cx]srf|page|push|fcm|expir).*"}}]}
+          - {arg: ["0"], is: "(?i).*(token|jwt|password|secret|api_?-?key|credentials?|session_?id)(_?key)?",
+              not: {is: "(?i).*([cx]srf|page|push|fcm).*"}}
+      - {call: [localStorage.setItem, sessionStorage.setItem],
+          when: [{arg: ["1"], named: stored-secret}, {not: {arg: ["0"], is: "(?i).*([cx]srf|page|push|fcm|expir).*"}}]}
       - {assign: ["localStorage.*oken", "sessionStorage.*oken", localStorage.jwt, sessionStorage.jwt, localStorage.password]}
-      - {assign: [document.cookie], when: [{arg: [value], text: '(?i)^\w*(token|jwt|password|session_?id)=\x00', not: {text: '(?i)^\w*[cx]srf'}}]}
+      - {assign: [document.cookie], when: [{arg: [value], text: '(?i)^\w*(token|jwt|password|session_?id)=\x00',
+          not: {text: '(?i)^\w*[cx]srf'}}]}
 
   - id: unchecked-message-origin
     cwe: 346
@@ -86,7 +92,8 @@ rules:
           - {arg: ["0"], is: message}
           - not: {anywhere: [{value: ["*.origin", "*.source"]}, {value: [self, "self.*"]}, {call: [importScripts]}]}
       # A part of an origin is no check: example.com.evil.test holds example.com.
-      - {call: [in], when: [{arg: ["1"], is: &origin '(Event|\?|e)\.origin'}, {arg: ["0"], constant: true}, &listens {anywhere: [{call: [addEventListener], when: [{arg: ["0"], is: message}]}]}]}
+      - {call: [in], when: [{arg: ["1"], is: &origin '(Event|\?|e)\.origin'}, {arg: ["0"], constant: true},
+          &listens {anywhere: [{call: [addEventListener], when: [{arg: ["0"], is: message}]}]}]}
       - {call: ["*.startsWith"], when: [{arg: [receiver], is: *origin}, *listens]}
 
   - id: message-to-any-origin

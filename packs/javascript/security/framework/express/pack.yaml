@@ -36,7 +36,8 @@ facts:
             - {from: [marked, marked.parse, marked.marked, "showdown*.makeHtml"]}
         - not:
             nearby:
-              - {call: ["http.ServerResponse*.type", "http.ServerResponse*.contentType"], when: [{arg: ["0"], is: "text|txt|json|csv|text/(plain|csv)|application/json"}]}
+              - {call: ["http.ServerResponse*.type", "http.ServerResponse*.contentType"],
+                  when: [{arg: ["0"], is: "text|txt|json|csv|text/(plain|csv)|application/json"}]}
               - call: ["http.ServerResponse*.set", "http.ServerResponse*.setHeader", "http.ServerResponse*.header"]
                 when: [{arg: ["1", 0.Content-Type], is: "(text/(plain|csv)|application/json).*"}]
   path-traversal.sinks:
@@ -73,7 +74,8 @@ facts:
     # Opening one route is a choice; opening the whole application is the default.
     - {call: ["*.use"], when: [{arg: ["0"], is: 'cors\(\)', nearby: [{call: [cors], when: [{arg: ["0"], present: false}]}]}]}
   debug-enabled.places:
-    - {call: [errorhandler], when: [&always {not: {anywhere: [{value: [process.env.NODE_ENV]}, {call: ["*.get"], when: [{arg: ["0"], is: env}]}]}}]}
+    - {call: [errorhandler], when: [&always {not: {anywhere: [{value: [process.env.NODE_ENV]},
+        {call: ["*.get"], when: [{arg: ["0"], is: env}]}]}}]}
     - {call: ["http.ServerResponse*.json", "http.ServerResponse*.send"], when: [{arg: ["0", 0.env], is: 'process\.env'}]}
     - {call: ["express-graphql*"], when: [{arg: [0.graphiql], is: "true"}, *always]}
   unbounded-body.places:
@@ -82,5 +84,6 @@ facts:
     - call: [express.json, express.raw, express.text, express.urlencoded, "body-parser.*"]
       when: [{arg: [0.limit], is: '(?i)Infinity|\d+ ?[gt]b|([5-9]\d\d|\d{4,}) ?mb'}]
   hardcoded-credential.places:
-    - {call: [express-session, cookie-session, "express-jwt*"], when: [{arg: [0.secret, 0.keys.0], constant: true, present: true}]}
+    - assign: ["?.secret", "?.keys"]
+      when: [{arg: [value], constant: true, anywhere: [{call: [express-session, cookie-session, "express-jwt*"]}]}]
     - {call: [cookie-parser], when: [{arg: ["0"], constant: true, present: true}]}
