@@ -94,6 +94,17 @@ func serve(r *http.Request) {
 	}
 }
 
+func TestTheRulesAreReportedBeforeAnotherScannerCanCrash(t *testing.T) {
+	w, work := prepareWorker(t, withRules(t), handler(0))
+	early := false
+	w.measure(work, func(r reply) {
+		early = early || len(ruleFindings(r.Report)) > 0 && r.Report.Instruments[1].Status+r.Report.Instruments[2].Status == ""
+	})
+	if !early {
+		t.Error("no reply held the rules' findings before vet and gosec ran")
+	}
+}
+
 func TestARuleThatGoCannotRunFails(t *testing.T) {
 	for reason, detector := range map[string]rule.Detector{
 		"tree-sitter":     {Query: "(call) @finding"},
@@ -140,28 +151,37 @@ func TestLargeProgramsStayWithinTheBudget(t *testing.T) {
 }
 
 func TestAnExhaustedBudgetIsAFailure(t *testing.T) {
-	const n = 1200
-	code := "import \"os\"\nfunc F(s string, k int) {\n" + repeated(n, "if k == N { s += \"a\" }; os.Open(s + s)\n") + "}"
+	code := "import \"net/http\"\nfunc F() {\n" + repeated(2000, "http.ListenAndServe(\"\", nil)\n") +
+		"}\nfunc G() {\n" + repeated(2000, "http.TimeoutHandler(nil, 1, \"\")\n") + "}"
 	if _, err := scanDirectly(t, withRules(t), code)(); err == nil || !strings.Contains(err.Error(), "too tangled") {
 		t.Errorf("got %v", err)
 	}
 }
 
-// scanDirectly returns the rules' part of a measurement, to be run in this process.
-func scanDirectly(t testing.TB, i *Instrument, code string) func() ([]verdict.Finding, error) {
+// prepareWorker returns a worker that runs in this process.
+func prepareWorker(t testing.TB, i *Instrument, code string) (*worker, job) {
 	chain, err := i.toolchain(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	work := job{Files: prepare([]verdict.File{{Text: code}}), Target: chain.target}
+	work := job{Files: prepare([]verdict.File{{Text: code}}), Target: chain.target, Outcomes: i.pending(chain)}
 	if work.Imports, err = chain.resolve(t.Context(), importPaths(work.Files)); err != nil {
 		t.Fatal(err)
 	}
 	encoded, err := i.workers.rules()
+	if err != nil {
+		t.Fatal(err)
+	}
 	w := newWorker()
 	w.rules = compileOnce(encoded)
+	return w, work
+}
+
+// scanDirectly returns the rules' part of a measurement.
+func scanDirectly(t testing.TB, i *Instrument, code string) func() ([]verdict.Finding, error) {
+	w, work := prepareWorker(t, i, code)
 	u := w.parse(work)
-	if err != nil || u.check() != nil || len(u.errors) > 0 {
+	if err := u.check(); err != nil || len(u.errors) > 0 {
 		t.Fatal(err, u.errors)
 	}
 	return func() ([]verdict.Finding, error) { return w.scanRules(u) }

@@ -125,8 +125,8 @@ func (s *scan) mixed(at *site, t *tracker) (all []input) {
 
 func (s *scan) madeFrom(n node, t *tracker) (all []input) {
 	instr, _ := n.value.(ssa.Instruction)
-	from := func(v ssa.Value, p path, r relation) input {
-		return input{node: node{value: v, path: p, when: point{instr: instr}}, relation: r}
+	from := func(v ssa.Value, r relation) input {
+		return input{node: node{value: v, when: point{instr: instr}}, relation: r}
 	}
 	switch v := n.value.(type) {
 	case *ssa.Phi:
@@ -140,13 +140,13 @@ func (s *scan) madeFrom(n node, t *tracker) (all []input) {
 		return s.returned(s.siteOf[v], n.path, t)
 	case *ssa.Convert:
 		if isText(v.Type()) == isText(v.X.Type()) {
-			return []input{from(v.X, "", same)}
+			return []input{from(v.X, same)}
 		}
-		return []input{from(v.X, "", derived)}
+		return []input{from(v.X, derived)}
 	case *ssa.BinOp:
-		return []input{from(v.X, "", derived), from(v.Y, "", derived)}
+		return []input{from(v.X, derived), from(v.Y, derived)}
 	case *ssa.UnOp, *ssa.Slice, *ssa.MultiConvert:
-		return []input{from(*instr.Operands(nil)[0], "", derived)}
+		return []input{from(*instr.Operands(nil)[0], derived)}
 	case *ssa.FreeVar:
 		return s.captured(v, n.path)
 	case *ssa.Global:
@@ -170,31 +170,33 @@ func (s *scan) captured(v *ssa.FreeVar, p path) []input {
 	}
 	outer := node{value: s.binding(v), path: p, when: point{instr: made}}
 	all := []input{{node: outer, far: true}}
-	for _, w := range s.writes[outer.value] {
-		if s.spend() && w.instr.Parent() == made.Parent() && !s.precedes(w.instr, made) && s.mayFollow(w.instr.Block(), made.Block(), outer.value) {
+	var later map[*ssa.BasicBlock]bool
+	for _, w := range s.overlapping(outer) {
+		if w.instr.Parent() != made.Parent() || s.precedes(w.instr, made) {
+			continue
+		}
+		if later == nil {
+			later = s.following(made.Block(), outer.value)
+		}
+		if later[w.instr.Block()] {
 			all = append(all, s.written(outer, w, point{})...)
 		}
 	}
 	return all
 }
 
-// mayFollow reports whether a block can run after another while a variable lives.
-func (s *scan) mayFollow(later, earlier *ssa.BasicBlock, variable ssa.Value) bool {
-	seen := map[*ssa.BasicBlock]bool{earlier: true}
-	if made, ok := variable.(*ssa.Alloc); ok {
-		seen[made.Block()] = true
-	}
-	for queue := []*ssa.BasicBlock{earlier}; len(queue) > 0 && s.spend(); queue = queue[1:] {
-		if queue[0] == later {
-			return true
-		}
+// following finds the blocks that can run from one on, until a variable is made anew.
+func (s *scan) following(first *ssa.BasicBlock, variable ssa.Value) map[*ssa.BasicBlock]bool {
+	seen := map[*ssa.BasicBlock]bool{first: true}
+	made, isLocal := variable.(*ssa.Alloc)
+	for queue := []*ssa.BasicBlock{first}; len(queue) > 0 && s.spend(); queue = queue[1:] {
 		for _, next := range queue[0].Succs {
-			if !seen[next] {
+			if !seen[next] && (!isLocal || next != made.Block()) {
 				seen[next], queue = true, append(queue, next)
 			}
 		}
 	}
-	return false
+	return seen
 }
 
 func (s *scan) returned(at *site, p path, t *tracker) (all []input) {

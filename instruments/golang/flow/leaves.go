@@ -27,7 +27,11 @@ type leaf struct {
 
 // leaves follows copies through variables, memory and calls. Where it gives up, the node itself is the leaf.
 func (s *scan) leaves(start node, in *frame) (all []leaf) {
-	const mostNodes, mostCalls = 2000, 4
+	const mostCalls = 4
+	mostNodes := 2000
+	if hasMethods(start.value.Type()) {
+		mostNodes = 100 // an interface has its methods to fall back on
+	}
 	type place struct {
 		node
 		frame *frame

@@ -61,6 +61,7 @@ func (s *scan) addFills() {
 		}
 	}
 	clear(s.reached)
+	clear(s.overlaps)
 }
 
 // fills reports whether a call writes to its nth argument, or for -1 to its receiver.

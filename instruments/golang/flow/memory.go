@@ -135,8 +135,8 @@ func (s *scan) reachTied(key reachKey) reaching {
 		return r
 	}
 	w := walk{scan: s, key: key, subject: subject{s.twin(n.value), n.path, key.tie}}
-	for _, candidate := range s.writes[n.value] {
-		if _, _, ok := overlap(n.path, candidate.path); s.spend() && ok && candidate.instr.Parent() == n.when.instr.Parent() {
+	for _, candidate := range s.overlapping(n) {
+		if candidate.instr.Parent() == n.when.instr.Parent() {
 			if w.writes == nil {
 				w.writes = map[*ssa.BasicBlock][]*write{}
 			}
@@ -197,7 +197,7 @@ func (w *walk) run() reaching {
 }
 
 func (w *walk) add(r reaching) {
-	w.budget -= len(r.writes) / 16
+	w.budget -= len(r.writes) / cheapSteps
 	w.found = reaching{slices.Concat(w.found.writes, r.writes), w.found.open || r.open}
 }
 
@@ -230,6 +230,23 @@ func (w *walk) cross(block *ssa.BasicBlock, before int) bool {
 	return stop < 0
 }
 
+// overlapping lists the writes, anywhere, to a located node's data.
+func (s *scan) overlapping(n node) []*write {
+	key := node{value: n.value, path: n.path}
+	all, ok := s.overlaps[key]
+	if !ok && len(s.writes[n.value]) > 0 {
+		s.budget -= len(s.writes[n.value]) / cheapSteps
+		for _, w := range s.writes[n.value] {
+			if _, _, ok := overlap(n.path, w.path); ok {
+				all = append(all, w)
+			}
+		}
+		s.overlaps[key] = all
+	}
+	s.budget -= len(all) / cheapSteps
+	return all
+}
+
 // distant lists the writes that n may see whatever the order of the code: those in other functions and, for a
 // package's variable, those of an earlier call.
 func (s *scan) distant(n node, r reaching) (all []*write) {
@@ -237,11 +254,10 @@ func (s *scan) distant(n node, r reaching) (all []*write) {
 		return nil
 	}
 	_, isGlobal := n.value.(*ssa.Global)
-	for _, w := range s.writes[n.value] {
-		_, _, overlaps := overlap(n.path, w.path)
-		isOwn := w.instr.Parent() == n.when.instr.Parent()
-		isOverwritten := !r.open && w.instr.Parent().Synthetic != "" && w.instr.Parent().Parent() == nil
-		if s.spend() && overlaps && !isOverwritten && (!isOwn || isGlobal && r.open && w.instr.Parent().Synthetic == "") {
+	for _, w := range s.overlapping(n) {
+		fn := w.instr.Parent()
+		isOwn, isInitial := fn == n.when.instr.Parent(), fn.Synthetic != "" && fn.Parent() == nil
+		if isOwn && isGlobal && r.open && !isInitial || !isOwn && (r.open || !isInitial) {
 			all = append(all, w)
 		}
 	}

@@ -119,7 +119,7 @@ func (r *Rules) add(patterns []rule.Pattern, as role, id string, taint *rule.Tai
 }
 
 func (r *Rules) addFunction(k kind, p *pattern, f *rule.Function) error {
-	if len(f.Decorator) > 0 {
+	if len(f.Decorator) > 0 || f.Route != "" {
 		return errors.New("a Go function has no decorator: use passed_to or type")
 	}
 	r.open[k] = append(r.open[k], p)

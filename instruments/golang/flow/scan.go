@@ -32,6 +32,8 @@ type Package struct {
 const (
 	baseBudget           = 500_000
 	budgetPerInstruction = 100
+	// cheapSteps is how many items of a list can be looked at in the time of one step.
+	cheapSteps = 16
 )
 
 var errBudget = errors.New("the flow of data is too tangled to follow: split or simplify the code")
@@ -59,6 +61,7 @@ type scan struct {
 	callers  map[*ssa.Function][]*site
 	passedTo map[*ssa.Function][]*site
 
+	overlaps    map[node][]*write
 	allWrites   []*write
 	links       map[ssa.Value][]*write // the writes that store a reference
 	writes      map[ssa.Value][]*write
@@ -79,7 +82,7 @@ func (r *Rules) Scan(pkg Package) (findings []verdict.Finding, err error) {
 		twins: map[ssa.Value]ssa.Value{}, siteOf: map[ssa.Value]*site{}, sitesOf: map[*rule.Pattern][]*site{},
 		callers: map[*ssa.Function][]*site{}, passedTo: map[*ssa.Function][]*site{},
 		writes: map[ssa.Value][]*write{}, fieldWrites: map[*types.Var][]*write{}, reached: map[reachKey]reaching{},
-		links: map[ssa.Value][]*write{}, trackers: map[*rule.Taint]*tracker{}, queries: map[string]*query{}, matched: map[matchKey]bool{},
+		overlaps: map[node][]*write{}, links: map[ssa.Value][]*write{}, trackers: map[*rule.Taint]*tracker{}, queries: map[string]*query{}, matched: map[matchKey]bool{},
 	}
 	s.index()
 	findings = s.textFindings()

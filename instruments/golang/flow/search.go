@@ -18,9 +18,7 @@ type query struct {
 	wantsUnknown bool
 
 	summaries map[node]*summary
-	// tentative lists such summaries, and guesses counts their uses and those of open ones.
-	tentative      []node
-	guesses, depth int
+	depth     int // of summaries that are being made
 	// barren holds the states from which nothing can be found, whatever the guards.
 	barren map[state]bool
 	paths  map[ssa.Value][]path
@@ -49,10 +47,7 @@ type trail struct{ marks []mark }
 type summary struct {
 	found      *trail
 	parameters []node
-	isOpen     bool // it is still being made
-	// isTentative is set when it rests on one that was open, and so may have missed a source.
-	isTentative bool
-	wasGuessed  bool
+	users      []*summary
 }
 
 func (s *scan) newQuery(test func(state) (*mark, bool)) *query {
@@ -61,7 +56,7 @@ func (s *scan) newQuery(test func(state) (*mark, bool)) *query {
 
 // trace returns nil if nothing that the query accepts reaches n.
 func (q *query) trace(n node, anchor point) *trail {
-	found, _ := q.search(state{node: n, anchor: anchor, via: n.when, free: true})
+	found, _ := q.search(state{node: n, anchor: anchor, via: n.when, free: true}, nil)
 	return found
 }
 
@@ -71,9 +66,9 @@ type visit struct {
 }
 
 // search is breadth first, so that a trail is a shortest one.
-func (q *query) search(start state) (found *trail, parameters []node) {
+func (q *query) search(start state, owner *summary) (found *trail, parameters []node) {
 	queue, seen := []visit{{start, -1}}, map[state]bool{start: true}
-	wasGuarded, guesses := false, q.guesses
+	wasGuarded := false
 	for n := 0; n < len(queue) && q.spend(); n++ {
 		st := queue[n].state
 		if q.barren[st.plain()] {
@@ -99,7 +94,7 @@ func (q *query) search(start state) (found *trail, parameters []node) {
 			parameters = append(parameters, st.node)
 		}
 		for _, in := range inputs {
-			next, inner := q.follow(st, in)
+			next, inner := q.follow(st, in, owner)
 			if inner != nil {
 				return q.trail(inner.marks, queue, n), nil
 			}
@@ -110,7 +105,7 @@ func (q *query) search(start state) (found *trail, parameters []node) {
 			}
 		}
 	}
-	if start.free && !wasGuarded && (q.depth == 0 || q.guesses == guesses) {
+	if start.free && !wasGuarded && q.depth == 0 {
 		for _, v := range queue {
 			q.barren[v.plain()] = true
 		}
@@ -119,7 +114,7 @@ func (q *query) search(start state) (found *trail, parameters []node) {
 }
 
 // follow takes one step, and returns either the states that it leads to or what it found in a function that was called.
-func (q *query) follow(st state, in input) ([]state, *trail) {
+func (q *query) follow(st state, in input, owner *summary) ([]state, *trail) {
 	if in.relation == unknown {
 		if q.wantsUnknown {
 			return nil, &trail{}
@@ -135,7 +130,7 @@ func (q *query) follow(st state, in input) ([]state, *trail) {
 		}
 		return []state{st}, nil
 	}
-	inner := q.summarise(in.node)
+	inner := q.summarise(in.node, owner)
 	var next []state
 	for _, n := range inner.parameters {
 		if v := in.entered.argument(n.value.(*ssa.Parameter)); v != nil {
@@ -162,40 +157,35 @@ func (q *query) narrowed(n node) path {
 	return n.path
 }
 
-// summarise lets a recursive call pass on all its parameters.
-func (q *query) summarise(n node) *summary {
-	if known := q.summaries[n]; known != nil {
-		if known.isOpen || known.isTentative {
-			known.wasGuessed = true
-			q.guesses++
+// summarise lets a recursive call pass on all its parameters. user is the summary that needs this one, if any.
+func (q *query) summarise(n node, user *summary) *summary {
+	made := q.summaries[n]
+	if made == nil {
+		made = &summary{}
+		for _, parameter := range n.when.instr.Parent().Params {
+			made.parameters = append(made.parameters, node{value: parameter})
 		}
-		return known
+		q.summaries[n] = made
+		q.depth++
+		found, parameters := q.search(state{node: n, anchor: n.when, via: n.when}, made)
+		q.depth--
+		made.parameters = parameters
+		made.settle(found)
 	}
-	made, since, guesses := &summary{isOpen: true}, len(q.tentative), q.guesses
-	for _, parameter := range n.when.instr.Parent().Params {
-		made.parameters = append(made.parameters, node{value: parameter})
-	}
-	q.summaries[n] = made
-	q.depth++
-	made.found, made.parameters = q.search(state{node: n, anchor: n.when, via: n.when})
-	q.depth--
-	made.isOpen = false
-	switch {
-	case made.found != nil && made.wasGuessed:
-		for _, stale := range q.tentative[since:] {
-			delete(q.summaries, stale)
-		}
-		q.tentative = q.tentative[:since]
-	case made.found == nil && q.guesses > guesses:
-		made.isTentative, q.tentative = true, append(q.tentative, n)
-	}
-	if q.depth == 0 {
-		for _, settled := range q.tentative {
-			q.summaries[settled].isTentative = false
-		}
-		q.tentative = nil
+	if user != nil && made.found == nil {
+		made.users = append(made.users, user)
 	}
 	return made
+}
+
+// settle passes what was found to the summaries that used this one before it was finished.
+func (m *summary) settle(found *trail) {
+	if found != nil && m.found == nil {
+		m.found = found
+		for _, user := range m.users {
+			user.settle(found)
+		}
+	}
 }
 
 func (q *query) trail(marks []mark, queue []visit, last int) *trail {

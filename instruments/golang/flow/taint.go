@@ -33,8 +33,8 @@ func (s *scan) tracker(taint *rule.Taint) *tracker {
 			taint: taint, claims: map[claim]bool{}, checks: map[*ssa.BasicBlock][]*site{}, tainted: map[node]bool{},
 			tested: map[*ssa.Function]map[ssa.Value]bool{},
 		}
-		t.query = s.newQuery(t.classify)
-		t.query.tracker = t
+		search := s.newQuery(t.classify)
+		t.query, search.tracker = search, t
 		t.trustsQuotes = slices.ContainsFunc(taint.Sanitizers, func(p rule.Pattern) bool { return rule.GlobAny(p.Call, "strconv.Quote") })
 		t.trustsHosts = !strings.ContainsAny(taint.Dangerous, "'\"<;\n") && slices.ContainsFunc(taint.Sinks, func(p rule.Pattern) bool {
 			return slices.ContainsFunc(p.Call, func(name string) bool { return strings.HasPrefix(name, "net/http.") || strings.HasPrefix(name, "net.") })
