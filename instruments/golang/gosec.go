@@ -63,8 +63,7 @@ func scanGosec(u *unit) ([]verdict.Finding, error) {
 		return nil, fmt.Errorf("it read %d of %d files", stats.NumFiles, len(u.files))
 	}
 
-	calls := indexCalls(u, program)
-	findings := slices.Concat(bidirectionalText(u), calls.chosenPrograms(u))
+	findings, limited := bidirectionalText(u), limitedForms(u, program)
 	for _, found := range issues {
 		if found.RuleID == "" {
 			return nil, errors.New("it found a problem and could not say where")
@@ -73,14 +72,16 @@ func scanGosec(u *unit) ([]verdict.Finding, error) {
 		at := token.Position{Filename: found.File}
 		at.Line, _ = strconv.Atoi(first) // 0, the whole file, if there is no line
 		at.Column, _ = strconv.Atoi(found.Col)
-		finding := u.finding(toolGosec, calls.refine(found.RuleID, at), at, found.What)
+		finding := u.finding(toolGosec, found.RuleID, at, found.What)
+		if found.RuleID == multipartRule && limited[at] {
+			finding.Rule = limitedMultipartRule
+		}
 		finding.Severity = severities[found.Severity]
 		if found.Cwe != nil {
 			finding.CWE, _ = strconv.Atoi(found.Cwe.ID)
 		}
 		findings = append(findings, finding)
 	}
-	findings = append(findings, calls.builtQueries(u, findings)...)
 	// gosec runs its rules in map order.
 	order := func(a, b verdict.Finding) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column), cmp.Compare(a.Rule, b.Rule))

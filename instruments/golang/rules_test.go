@@ -39,11 +39,7 @@ func TestCatalogueCoversExactlyTheRules(t *testing.T) {
 	corrected := map[string]int{"G102": 1327, "G107": 918, "G114": 400, "G116": 1007, "G403": 326, "G504": 676, "G708": 1336}
 	names := map[string][]string{toolGosec: slices.Concat(
 		slices.Collect(maps.Keys(rules.Generate(false).Rules)), slices.Collect(maps.Keys(analyzers.Generate(false).Analyzers)))}
-	for _, form := range safeForms {
-		for _, rule := range form.rules {
-			names[toolGosec] = append(names[toolGosec], rule+"/"+form.suffix)
-		}
-	}
+	names[toolGosec] = append(names[toolGosec], limitedMultipartRule)
 	for _, pass := range vetPasses {
 		names[toolVet] = append(names[toolVet], pass.Name)
 	}

@@ -28,7 +28,7 @@ func (t *tracker) checkedEach(head *ssa.BasicBlock, c claim) bool {
 	n := t.locate(node{value: whole})
 	if isText(whole.Type()) {
 		return c.subject.tie == normalForm && t.isHarmless(func(r rune) bool {
-			run := trial{scan: t.scan, head: head, text: whole, index: index, character: constant.MakeInt64(int64(r))}
+			run := trial{tracker: t, head: head, text: whole, index: index, character: constant.MakeInt64(int64(r))}
 			return !run.continues(head, head.Succs[0], map[ssa.Value]constant.Value{})
 		})
 	}
@@ -68,7 +68,7 @@ func (s *scan) countsUp(v ssa.Value) bool {
 
 // trial runs one round of a loop over a text, on one character.
 type trial struct {
-	*scan
+	*tracker
 	head        *ssa.BasicBlock
 	text, index ssa.Value
 	character   constant.Value
@@ -120,6 +120,13 @@ func (r *trial) valueOf(v ssa.Value, known map[ssa.Value]constant.Value) constan
 		if v.Tuple == r.index && v.Index == 2 {
 			return r.character
 		}
+		if lookup, ok := v.Tuple.(*ssa.Lookup); ok && isBasic(v.Type(), types.IsBoolean) {
+			return r.listed(lookup, known)
+		}
+	case *ssa.Lookup:
+		if isBasic(v.Type(), types.IsBoolean) {
+			return r.listed(v, known)
+		}
 	case *ssa.Index:
 		if v.X == r.text && v.Index == r.index {
 			return r.character
@@ -132,6 +139,15 @@ func (r *trial) valueOf(v ssa.Value, known map[ssa.Value]constant.Value) constan
 		}
 	}
 	return compute(v, func(operand ssa.Value) constant.Value { return r.valueOf(operand, known) })
+}
+
+// listed takes a set that input cannot fill to lack the character, so only a loop that refuses the unlisted is a guard.
+func (r *trial) listed(lookup *ssa.Lookup, known map[ssa.Value]constant.Value) constant.Value {
+	key := r.valueOf(lookup.Index, known)
+	if key == nil || key.ExactString() != r.character.ExactString() || r.isTainted(node{value: lookup.X, when: point{instr: lookup}}) {
+		return nil
+	}
+	return constant.MakeBool(false)
 }
 
 func (r *trial) resultOf(at *site, known map[ssa.Value]constant.Value) constant.Value {

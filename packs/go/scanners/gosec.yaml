@@ -18,11 +18,6 @@ rules:
   G107:
     cwe: 918
     remedy: "Write the scheme and host as a literal and escape input: \"https://api.example.com/search?q=\" + url.QueryEscape(q). If the caller gives the URL, parse it with url.Parse and return an error unless allowedHosts[u.Hostname()], a package-level map[string]bool."
-  G107/fixed-host:
-    cwe: 918
-    severity: low
-    remedy: "Set the client's CheckRedirect if the host may redirect elsewhere."
-    quarantine: "The code fixes the host or checks it against a fixed list. gosec reports any URL that holds input."
   G108:
     cwe: 200
     remedy: "Remove the import of net/http/pprof, which publishes profiling data on the default mux."
@@ -97,11 +92,6 @@ rules:
     cwe: 78
     severity: high
     remedy: "Name the program with a string literal and pass each input as its own argument: exec.Command(\"ls\", \"--\", name). Never pass input to sh -c, another interpreter, or as the program's name."
-  G204/argv:
-    cwe: 78
-    severity: low
-    remedy: "Check that no input starts with \"-\", or put \"--\" before it."
-    quarantine: "The program is fixed and no shell reads the arguments. gosec reports every variable argument, so no edit clears it. An argument can still be taken for an option."
   G301:
     cwe: 276
     remedy: "Create the folder with mode 0o750 or 0o700."
@@ -114,11 +104,6 @@ rules:
   G304:
     cwe: 22
     remedy: "Open the base folder with root, err := os.OpenRoot(dir) and use root.Open(name) or root.Create(name). Or return an error unless filepath.IsLocal(name), then use filepath.Join(dir, name) with a constant dir."
-  G304/local:
-    cwe: 22
-    severity: low
-    remedy: "Use os.OpenRoot if the folder may hold symbolic links."
-    quarantine: "The path has passed filepath.IsLocal, which gosec does not know as a guard."
   G305:
     cwe: 22
     remedy: "Open the target folder with os.OpenRoot and write each entry with root.Create(entry.Name). Do not join an entry's name to a path."
@@ -185,38 +170,18 @@ rules:
   G702:
     cwe: 78
     remedy: "Name the program with a string literal and pass each input as its own argument: exec.Command(\"ls\", \"--\", name). Never pass input to sh -c, another interpreter, or as the program's name."
-  G702/argv:
-    cwe: 78
-    severity: low
-    remedy: "Check that no input starts with \"-\", or put \"--\" before it."
-    quarantine: "The program is fixed and no shell reads the arguments. gosec reports every variable argument, so no edit clears it. An argument can still be taken for an option."
   G703:
     cwe: 22
     remedy: "Open the base folder with root, err := os.OpenRoot(dir) and use root.Open(name) or root.Create(name). Or return an error unless filepath.IsLocal(name), then use filepath.Join(dir, name) with a constant dir."
-  G703/local:
-    cwe: 22
-    severity: low
-    remedy: "Use os.OpenRoot if the folder may hold symbolic links."
-    quarantine: "The path has passed filepath.IsLocal, which gosec does not know as a guard."
   G704:
     cwe: 918
     remedy: "Write the scheme and host as a literal and escape input: \"https://api.example.com/search?q=\" + url.QueryEscape(q). If the caller gives the URL, parse it with url.Parse and return an error unless allowedHosts[u.Hostname()], a package-level map[string]bool."
-  G704/fixed-host:
-    cwe: 918
-    severity: low
-    remedy: "Set the client's CheckRedirect if the host may redirect elsewhere."
-    quarantine: "The code fixes the host or checks it against a fixed list. gosec reports any URL that holds input."
   G705:
     cwe: 79
     remedy: "Wrap input in html.EscapeString before writing it to the response, or send it with html/template or json.NewEncoder(w).Encode."
   G706:
     cwe: 117
     remedy: "Log input and errors with %q, as in log.Printf(\"user %q\", name), or as attributes: slog.Info(\"login\", \"user\", name)."
-  G706/quoted:
-    cwe: 117
-    severity: low
-    remedy: "Keep %q for every value that comes from outside."
-    quarantine: "Every value is a number or is printed with %q, which escapes line breaks. gosec does not read the format."
   G707:
     cwe: 93
     remedy: "Parse each address with mail.ParseAddress and use its Address field. Refuse any header value that holds \"\\r\" or \"\\n\"."

@@ -9,7 +9,7 @@ words:
   key: [key]
   random-text: [string, str, id, uuid, code, bytes, charset, letters, chars]
   private: [password, passwd, passphrase, secret, apikey, privatekey, secretkey, accesstoken, refreshtoken, sessiontoken, authtoken]
-  about-a-secret: [file, path, name, id, url, env, hash, hashed, masked, redacted]
+  about-a-secret: [file, path, name, username, email, id, url, env, hash, hashed, masked, redacted]
 
 facts:
   request:
@@ -45,11 +45,8 @@ facts:
     - {use: encoded}
     - {use: url-escaped}
     - {call: [strconv.Quote, strconv.QuoteToASCII, encoding/json.Marshal, strings.Fields, strings.Map, mime.WordEncoder.Encode, net/mail.ParseAddress, net/mail.ParseAddressList, net/mail.Address.String, net/url.URL.EscapedPath]}
-    - {call: [strings.ReplaceAll, strings.Replace], when: [{arg: ["1"], is: '\n'}]}
-    - {call: [strings.Replacer.Replace], when: [{anywhere: [{call: [strings.NewReplacer], when: [{arg: ["*"], is: '\n'}]}]}]}
   one-line.guards:
     - {use: well-formed}
-    - {call: [strings.ContainsAny], arg: ["0"], outcome: "false", when: [{arg: ["1"], is: '(?s).*\n.*'}]}
     - {call: [strings.Contains, strings.ContainsRune], arg: ["0"], outcome: "false", when: [{arg: ["1"], is: '\n|10'}]}
     - {call: [strings.ContainsFunc], arg: ["0"], outcome: "false", when: [{arg: ["1"], is: 'unicode\.Is(Control|Space)'}]}
     - {call: [net/mail.ParseAddress], arg: ["0"], outcome: returns}
@@ -153,7 +150,6 @@ facts:
     - {call: [path/filepath.IsLocal, io/fs.ValidPath], arg: ["0"], outcome: "true"}
     - {call: [path/filepath.Localize], arg: ["0"], outcome: returns}
     - {call: [strings.Contains], arg: ["0"], outcome: "false", when: [{arg: ["1"], is: '\.\.|/'}]}
-    - {call: [strings.ContainsAny], arg: ["0"], outcome: "false", when: [{arg: ["1"], is: '.*/.*'}]}
     - {call: [strings.ContainsRune], arg: ["0"], outcome: "false", when: [{arg: ["1"], is: '47'}]}
     # Without the separator, /srv/files would also admit /srv/files-private.
     - call: [strings.HasPrefix]
@@ -194,18 +190,22 @@ facts:
         "*/template.URLQueryEscaper", encoding/json.Marshal, encoding/json.MarshalIndent, html/template.Template.Execute*,
         github.com/microcosm-cc/bluemonday.Policy.Sanitize*, os.ReadFile, io/ioutil.ReadFile]
     - {call: [strings.ReplaceAll], when: [{arg: ["1"], is: "<"}]}
-    - {call: [strings.Replacer.Replace], when: [{anywhere: [{call: [strings.NewReplacer], when: [{arg: ["*"], is: "<"}]}]}]}
 
+  fetched-address:
+    - {call: [net/http.Get, net/http.Head, net/http.Post, net/http.PostForm, net/http.Client.Get, net/http.Client.Head, net/http.Client.Post, net/http.Client.PostForm, github.com/gorilla/websocket.Dialer.Dial], arg: ["0"]}
+    - {call: [net/http.NewRequest], arg: ["1"]}
+    - {call: [net/http.NewRequestWithContext], arg: ["2"]}
   ssrf.sinks:
-    - {call: [net/http.Get, net/http.Head, net/http.Post, net/http.PostForm, net/http.Client.Get, net/http.Client.Head, net/http.Client.Post, net/http.Client.PostForm, github.com/gorilla/websocket.Dialer.Dial], arg: ["0"], when: [&in-host {before: '^([a-zA-Z\x00]*:/{0,2}[^/?#]*|[^/?#]*)$'}, &open-dialer {not: {anywhere: [{use: ssrf.dialers}]}}]}
-    - {call: [net/http.NewRequest], arg: ["1"], when: [*in-host, *open-dialer]}
-    - {call: [net/http.NewRequestWithContext], arg: ["2"], when: [*in-host, *open-dialer]}
+    - {use: fetched-address, when: [&in-host {before: '^([a-zA-Z\x00]*:/{0,2}[^/?#]*|[^/?#]*)$'}, {not: {anywhere: [{use: ssrf.dialers}]}}]}
     - {call: [net.Dial, net.DialTimeout, net.Dialer.Dial, crypto/tls.Dial], arg: ["1"]}
     - {call: [net/http/httputil.NewSingleHostReverseProxy], arg: ["0"], when: [*in-host]}
     - {assign: [net/url.URL.Host], arg: [value], when: [{arg: [receiver], from: [net/http.NewRequest*]}]}
   # A dialer that looks at the address that it is about to reach.
   ssrf.dialers:
     - {assign: [net.Dialer.Control, net.Dialer.ControlContext, net/http.Transport.DialContext], when: [{anywhere: [{call: [net.IP.IsPrivate, net/netip.Addr.IsPrivate]}]}]}
+  url-join:
+    - {call: [net/url.JoinPath], arg: ["1.."]}
+    - {call: [net/url.URL.JoinPath], arg: ["*"]}
   ssrf.resolved:
     - {call: [net.LookupIP, net.LookupHost], arg: ["0"], outcome: returns, when: [&public {anywhere: [{call: [net.IP.IsPrivate, net/netip.Addr.IsPrivate]}]}]}
     - {call: [net.Resolver.Lookup*], arg: [host], outcome: returns, when: [*public]}
@@ -529,7 +529,7 @@ rules:
       - {sources: [{use: argument}], sinks: [{use: xss.by-hand}], sanitizers: [{use: xss.sanitizers}], guards: [{use: well-formed}], dangerous: "<\""}
       - {sources: [{call: [database/sql.Row.Scan, database/sql.Rows.Scan], arg: ["*"]}], sinks: [{use: xss.by-hand}], sanitizers: [{use: xss.sanitizers}], dangerous: "<\""}
       # What is marked as trusted markup is often stored input, whose origin is out of sight.
-      - {sources: [{parameter: {type: [string, "[]byte"]}}], sinks: [{use: xss.trusted}], sanitizers: [{use: xss.sanitizers}], dangerous: "<\""}
+      - {sources: [{use: exported-argument}], sinks: [{use: xss.trusted}], sanitizers: [{use: xss.sanitizers}], dangerous: "<\""}
 
   - bind: ssrf
     remedy: >-
@@ -560,6 +560,24 @@ rules:
     taint:
       - {sources: [{use: request}], sinks: [{use: ssrf.sinks}], sanitizers: [{call: [net/url.Values.Encode]}], guards: [{use: host.guards}, {use: ssrf.resolved}], dangerous: "/@."}
       - {sources: [{use: argument}], sinks: [{use: ssrf.sinks, when: [{before: '^https?://[^/?#]*$'}]}], guards: [{use: host.guards}, {use: ssrf.resolved}], dangerous: "/@#"}
+
+  - id: url-path-traversal
+    cwe: 22
+    severity: medium
+    message: Input is put into the path of a URL as it is
+    attack: A value with ../ or ? sends the request, with this program's credentials, to another endpoint of the same host.
+    remedy: 'Wrap the input in url.PathEscape, as in "https://api.example.com/users/" + url.PathEscape(id), and refuse "." and "..".'
+    overreach: A proxy that passes on whole paths must keep their slashes, and needs path.Clean("/" + p) instead.
+    supersedes: [gosec/G125]
+    taint:
+      - sources: [{use: request}]
+        sinks:
+          - {use: fetched-address, when: [{before: '^(https?://[^/?#]+|\x00)/[^?#]*$'}, {not: {from: [net/url.Parse*]}}]}
+          - {use: url-join}
+        sanitizers: &one-segment [{use: url-escaped}, {use: path-traversal.sanitizers}]
+        guards: [{use: path-traversal.guards}]
+        dangerous: "/?"
+      - {sources: [{use: argument}], sinks: [{use: url-join}], sanitizers: *one-segment, guards: [{use: path-traversal.guards}], dangerous: "/?"}
 
   - bind: open-redirect
     remedy: >-
@@ -784,4 +802,4 @@ rules:
       - {call: [net/smtp.PlainAuth], arg: ["2"], when: [*written]}
       - {return: {}, arg: [value], when: [*written, {type: ["[]byte"]}, {anywhere: [{call: ["*/jwt*.Parse", "*/jwt*.ParseWithClaims"]}]}, {named: secret}]}
       - {call: [database/sql.Open, github.com/jmoiron/sqlx.Open, github.com/jmoiron/sqlx.Connect, github.com/jackc/pgx.Connect, github.com/jackc/pgx*/pgxpool.New], when: [{arg: ["1"], text: '^(\w+://)?\w+:[^@/\x00]+@|\bpassword=[^\s&\x00]'}]}
-    regex: '\b\w*([pP]assword|[pP]asswd|[aA][pP][iI]Key)\s*[!=]=\s*"[^"\s]{4,}"'
+    regex: '\b\w*([pP]assword|[pP]asswd|[aA][pP][iI]Key)\s*[!=]=\s*"[^"\s]{4,}"|\b\w*([pP]assword|[pP]asswd|[sS]ecret|[sS]ecretKey|[aA][pP][iI]Key)\s*(:=|=|:)\s*(\[\]byte\()?"[\w!@#&*-]*[a-z][\w!@#&*-]*\d\d[\w!@#&*-]*"'
