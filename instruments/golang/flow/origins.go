@@ -72,8 +72,8 @@ func (s *scan) isNamed(n node, list string) bool {
 			}
 		}
 		// A field is named by itself, and not by the variable that holds its struct.
-		if first, _ := st.path.split(); first != "" && token.IsIdentifier(first) {
-			return accepted(slices.ContainsFunc(strings.Split(string(st.path), stepEnd), named)), false
+		if steps := strings.Split(string(st.path), stepEnd); slices.ContainsFunc(steps, token.IsIdentifier) {
+			return accepted(slices.ContainsFunc(steps, named)), false
 		}
 		if field, _ := s.locate(st.node).path.split(); token.IsIdentifier(field) {
 			return accepted(slices.ContainsFunc(s.labels[st.value], named)), false
