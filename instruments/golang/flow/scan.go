@@ -32,6 +32,8 @@ type Package struct {
 const (
 	baseBudget           = 500_000
 	budgetPerInstruction = 100
+	// largestBudget leaves the other scanners their share of a job's time.
+	largestBudget = 6_000_000
 	// cheapSteps is how many items of a list can be looked at in the time of one step.
 	cheapSteps = 16
 )

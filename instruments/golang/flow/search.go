@@ -93,6 +93,7 @@ func (q *query) search(start state, owner *summary) (found *trail, parameters []
 		} else {
 			parameters = append(parameters, st.node)
 		}
+		q.budget -= len(inputs)
 		for _, in := range inputs {
 			next, inner := q.follow(st, in, owner)
 			if inner != nil {

@@ -108,7 +108,7 @@ func (s *scan) indexFunction(fn *ssa.Function) {
 		s.addSite(&site{kind: parameterKind, value: parameter, pos: parameter.Pos()}, fn.Blocks[0].Instrs[0])
 	}
 	for _, block := range fn.DomPreorder() {
-		s.budget += budgetPerInstruction * len(block.Instrs)
+		s.budget = min(s.budget+budgetPerInstruction*len(block.Instrs), largestBudget)
 		for n, instr := range block.Instrs {
 			if s.order[instr] = n; s.live[block] {
 				s.indexInstruction(instr)
