@@ -71,7 +71,7 @@ func (q *Query) Find(ctx context.Context, t *Tree, resolves func(at Span, name s
 	defer cursor.Close()
 	cursor.SetMatchLimit(maxPending)
 	// A cursor that runs out of time just stops, so its limit lies past ours, which is checked below.
-	ctx, cancel := context.WithTimeout(ctx, maxTime)
+	ctx, cancel := context.WithTimeoutCause(ctx, maxTime, errSlow)
 	defer cancel()
 	cursor.SetTimeoutMicros(uint64(maxTime.Microseconds() * 11 / 10))
 	span := func(n sitter.Node) Span { return t.Span(int(n.StartByte()), int(n.EndByte())) }
@@ -94,5 +94,5 @@ func (q *Query) Find(ctx context.Context, t *Tree, resolves func(at Span, name s
 	if cursor.DidExceedMatchLimit() {
 		return nil, errors.New("the query has too many partial matches: split the file")
 	}
-	return found, ctx.Err()
+	return found, context.Cause(ctx)
 }

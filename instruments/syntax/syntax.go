@@ -3,6 +3,7 @@ package syntax
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -23,6 +24,8 @@ const (
 	// chunk is how much text the parser is given at a time. The binding copies each piece.
 	chunk = 4096
 )
+
+var errSlow = errors.New("it takes too long to read: split it")
 
 // Grammar is the syntax of one language.
 type Grammar struct {
@@ -90,7 +93,7 @@ func (g *Grammar) parse(ctx context.Context, text string, data []byte) (*Tree, e
 	if err := parser.SetLanguage(g.language); err != nil {
 		return nil, fmt.Errorf("load the grammar: %w", err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, maxTime)
+	ctx, cancel := context.WithTimeoutCause(ctx, maxTime, errSlow)
 	defer cancel()
 	// The binding never frees a progress callback, so a parse is stopped by ending its input.
 	parsed := parser.ParseWithOptions(func(offset int, _ sitter.Point) []byte {
@@ -100,10 +103,10 @@ func (g *Grammar) parse(ctx context.Context, text string, data []byte) (*Tree, e
 		return data[offset:min(offset+chunk, len(data))]
 	}, nil, nil)
 	if parsed == nil {
-		return nil, fmt.Errorf("the parser gave no tree")
+		return nil, errors.New("the parser gave no tree")
 	}
 	t := &Tree{text: text, lines: lineStarts(text), tree: parsed}
-	err := ctx.Err()
+	err := context.Cause(ctx)
 	if err == nil {
 		err = t.copyNodes(g)
 	}

@@ -134,8 +134,10 @@ func (a *analysis) loop(n *ir.Loop) {
 	certain := false
 	// checked holds the flows for which every round vouched for its item, and so the loop for the collection.
 	checked := everything
+	// Later rounds make objects afresh, so only those of the first may count as news.
+	floor := 0
 	for round, grew := 0, true; grew; round++ {
-		head, floor := a.state, a.ids
+		head := a.state
 		var item *value
 		yielded := a.frame.yielded
 		a.frame.yielded = nil
