@@ -1,7 +1,7 @@
 summary: Node's standard library and the packages that most JavaScript and TypeScript programs use.
 limits: >-
-  Input is followed within one file, and not through a database except into a page. A field of what another
-  file's function returns is trusted as a path, a redirect and a log line. A request is known by its
+  Input is followed within one file, and not through a database except into a page. A field of a record that
+  another file finds is trusted as a path, a redirect and a log line. A request is known by its
   parameter's name or type. A database handle is known by its import, its name or the SQL that it is given. A check made
   by middleware or a schema is not seen. A prefix check on a resolved path is accepted without a closing separator.
   Versions are unknown, so js-yaml's load is taken to be that of version 4, which is safe.
@@ -60,10 +60,10 @@ facts:
     - call: ["*.findOne*", "*.findById*", "*.findByPk", "*.findUnique*", "*.findFirst*", "*.findMany", "*.findAll", "*.find",
         "*.query", "*.execute", "*.first", "fs*.readdir", "fs*.readdirSync", "fs*.readFile", "fs*.readFileSync", fetch, node-fetch, axios, "axios*.get", "axios*.post",
         jsonwebtoken.verify]
-  # A field of what another file's function returns is mostly a record that it found.
+  # A field of a record that another file looks up.
   records:
     - {use: looked-up}
-    - {value: ["./*().*", "../*().*"], when: [{not: {is: '.*\.(then|catch|trim|to\w+|replace\w*|s[lp]\w+)'}}]}
+    - {value: [".*/*.find*().*", ".*/*.get().*", ".*/*.get*By*().*"]}
   validated:
     - call: [Number.isInteger, Number.isSafeInteger, Number.isFinite, "net.isIP*", uuid.validate, validator.isUUID, validator.isInt,
         validator.isNumeric, validator.isAlpha, validator.isAlphanumeric, validator.isIP, validator.isFQDN, validator.isMongoId,
@@ -465,15 +465,10 @@ rules:
       # A parameter counts only where it is joined to a folder: opening a given path is a function's job.
       - sources: [{use: caller}]
         sinks:
-          - use: files
-            when:
-              - any:
-                  - {from: ["path*.join"]}
-                  - {text: '/[^/]*\x00'}
-                  - {from: ["path*.resolve"], nearby: [{call: ["path*.resolve"], when: [{arg: ["1"], present: true}]}]}
-        sanitizers:
-          - {use: path-traversal.sanitizers}
-          - {parameter: {name: "(?i)(dir|directory|folder|root)(_?path)?$|^(base|dest|src|source|out|cwd|config|opt)|^(req|request|res)$"}}
+          - {use: files, when: [{before: "/"}]}
+          # The text is lost past a call such as realpath.
+          - {use: files, when: [{from: ["path*.join"], not: {text: "/"}}]}
+        sanitizers: [{use: path-traversal.sanitizers}, {parameter: {name: "^(config|options|opts|req|request|res)$"}}]
         guards: [{use: path-traversal.guards}, {use: no-parent}]
         dangerous: "/"
 
@@ -918,7 +913,7 @@ rules:
         (public_field_definition name: (property_identifier) @name value: (string (string_fragment) @value) @finding)
         (assignment_expression left: (member_expression property: (property_identifier) @name)
           right: (string (string_fragment) @value) @finding)]
-        (#match? @name "(?i)(password|passwd|passphrase|secret|(api|secret|private|access|encryption|signing)_?key|(api|auth|access|bot)_?token)$")
+        (#match? @name "(?i)(password|passwd|passphrase|secret|(api|secret|private|access|encryption|crypto|signing|jwt)_?key|(api|auth|access|bot)_?token)$")
         (#not-match? @name "(?i)^(invalid|wrong|incorrect|missing|forgot|confirm|show|hide|enter|weak)|storage")
         (#match? @value "^[!-~]{4,}$")
         (#not-eq? @name @value)
