@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/securego/gosec/v2"
 	"github.com/securego/gosec/v2/analyzers"
@@ -91,7 +92,11 @@ func plainGosec(ctx context.Context, modules []string, samples []sample) (column
 	}
 	defer os.RemoveAll(root)
 	// Only the set's own requirements are fetched, never what a sample imports.
-	for _, args := range [][]string{{"mod", "init", "samples"}, append([]string{"get", "golang.org/x/crypto/..."}, modules...)} {
+	get := []string{"get", "golang.org/x/crypto/..."}
+	for _, module := range modules {
+		get = append(get, strings.Replace(module, "@", "/...@", 1))
+	}
+	for _, args := range [][]string{{"mod", "init", "samples"}, get} {
 		command := exec.CommandContext(ctx, "go", args...)
 		command.Dir = root
 		if output, err := command.CombinedOutput(); err != nil {

@@ -58,6 +58,11 @@ func (e *evaluation) compare(ctx context.Context, language verdict.Language, sam
 		return nil, err
 	}
 	defer tools.Close()
+	if language == verdict.Go && len(e.options.GoModules) > 0 {
+		if err := tools.Install(ctx, language, io.Discard); err != nil {
+			return nil, err
+		}
+	}
 	if err := ready(ctx, tools, language); err != nil {
 		return nil, err
 	}

@@ -924,6 +924,7 @@ rules:
       # An expected error's text is often meant for the client. One that ends in status 500 is not.
       - sources: [{value: ["<caught>"]}]
         sinks: [{use: response, when: [{arg: [value.1, "0", status, status_code], is: "500|.*_500_.*"}]}]
+        sanitizers: [{value: ["*.__name__"]}, {call: [type]}]
 
   - bind: permissive-file-mode
     remedy: 'Give access to the owner only: mode 0o600 for a file, 0o700 for a folder or a program, and umask 0o077.'
