@@ -41,6 +41,16 @@ func (a Alphabet) Excludes(dangerous string) bool {
 	return dangerous != "" && !strings.ContainsFunc(dangerous, func(r rune) bool { return admits(a.tree, r) })
 }
 
+// Group is the alphabet of the nth capture, where 0 is the whole match. It is the whole match too if there is no such capture.
+func (a Alphabet) Group(n int) Alphabet {
+	for queue := []*syntax.Regexp{a.tree}; len(queue) > 0; queue = append(queue[1:], queue[0].Sub...) {
+		if queue[0].Op == syntax.OpCapture && queue[0].Cap == n {
+			return Alphabet{queue[0]}
+		}
+	}
+	return a
+}
+
 func admits(re *syntax.Regexp, r rune) bool {
 	switch re.Op {
 	case syntax.OpAnyChar:

@@ -48,6 +48,15 @@ func (s *scan) everyAlphabet(n node, accept func(rule.Alphabet) bool) bool {
 	})
 }
 
+// extracts reports whether a part of a call's result was matched by an expression that admits no dangerous character.
+func (t *tracker) extracts(at *site, part path) bool {
+	if name := at.name(); name != "regexp.Regexp.FindString" && name != "regexp.Regexp.FindStringSubmatch" {
+		return false
+	}
+	group, _ := part.result()
+	return t.everyAlphabet(at.node(at.receiver), func(a rule.Alphabet) bool { return a.Group(group).Excludes(t.taint.Dangerous) })
+}
+
 // strips reports whether a call is the last of some replacements that, between them, leave no dangerous character.
 func (t *tracker) strips(last *site) bool {
 	return t.isHarmless(func(r rune) bool {

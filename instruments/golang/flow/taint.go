@@ -107,7 +107,7 @@ func (t *tracker) classifyRoot(st state) (source *mark, stop bool) {
 	if t.plays(sanitizerRole, at, always) {
 		return nil, at.kind != parameterKind
 	}
-	if at.kind == callKind && t.strips(at) {
+	if at.kind == callKind && (t.strips(at) || t.extracts(at, st.path)) {
 		return nil, true
 	}
 	isSource := t.plays(sourceRole, at, func(p *pattern) bool {

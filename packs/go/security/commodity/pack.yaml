@@ -45,6 +45,9 @@ facts:
     - {use: encoded}
     - {use: url-escaped}
     - {call: [strconv.Quote, strconv.QuoteToASCII, encoding/json.Marshal, strings.Fields, strings.Map, mime.WordEncoder.Encode, net/mail.ParseAddress, net/mail.ParseAddressList, net/mail.Address.String, net/url.URL.EscapedPath]}
+    # The server refuses a request whose target or headers hold a raw line break.
+    - {value: [net/http.Request.Header, net/http.Request.RequestURI, net/url.URL.RawQuery]}
+    - {call: [net/http.Request.UserAgent, net/http.Request.Referer, net/url.URL.String, net/url.URL.RequestURI]}
   one-line.guards:
     - {use: well-formed}
     - {call: [strings.Contains, strings.ContainsRune], arg: ["0"], outcome: "false", when: [{arg: ["1"], is: '\n|10'}]}
