@@ -109,7 +109,9 @@ func (o Options) seat(cacheDir string, library *pack.Library, language verdict.L
 	}
 	if library.Disabled(pack.Tool) {
 		s.scanners = append(s.scanners, standIn(disabled(pack.Tool)))
-	} else if policy != nil && language != verdict.Go {
+	} else if policy == nil {
+		s.scanners = append(s.scanners, standIn{Name: pack.Tool, Stage: verdict.Scan, Status: verdict.Unavailable, Reason: "no rules are loaded for " + string(language)})
+	} else if language != verdict.Go {
 		s.scanners = append(s.scanners, treeEngine(policy, language, library.Custom(language)))
 	}
 	s.scanners = append(s.scanners, unlessDisabled(secrets.Tool, secrets.New()))
