@@ -47,7 +47,7 @@ func declarations(fset *token.FileSet, files []*ast.File) []verdict.Declaration 
 			}
 		}
 	}
-	return all
+	return append(all, routes(fset, files, all)...)
 }
 
 func functionAt(values []ast.Expr, n int) *ast.FuncLit {

@@ -233,7 +233,8 @@ func Works(x int) int { return x + 1 }
 func Serves() { log.Fatal(serve()) }
 var Literal = func() {}
 func Admits(c string) error { return fmt.Errorf("not implemented: %s", c) }
-func Wraps(c string) error { return fmt.Errorf("no user %s", c) }`)
+func Wraps(c string) error { return fmt.Errorf("no user %s", c) }
+func init() { http.HandleFunc("/a", func(w W, r *R) {}); mux.Handle("POST /a", limit(Works)); e.GET("/b", Literal); m.Get("k", 1); e.GET("/debug/pprof", p) }`)
 	var got []string
 	for _, d := range r.Declarations {
 		got = append(got, strings.TrimSpace(fmt.Sprintln(d.Line, d.Name, d.Kind, d.Body)))
@@ -241,7 +242,8 @@ func Wraps(c string) error { return fmt.Errorf("no user %s", c) }`)
 	want := []string{
 		"1 T type", "2 a value", "3 T.Empty method stub", "4 Panics function stub", "5 Nil function stub", "6 Fails function stub",
 		"7 Fixed function constant", "8 Works function working", "9 Serves function working", "10 Literal function stub",
-		"11 Admits function stub", "12 Wraps function working",
+		"11 Admits function stub", "12 Wraps function working", "13 init function working",
+		"13 route /a function stub", "13 route /a (2) function working", "13 route /b function stub",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)

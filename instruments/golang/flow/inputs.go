@@ -37,6 +37,8 @@ func (s *scan) inputs(n node, t *tracker) []input {
 	switch {
 	case n.fill != nil:
 		return s.filledFrom(n, t)
+	case t != nil && s.textOf(n.value) != nil:
+		return []input{{node: node{value: s.textOf(n.value), when: point{instr: n.value.(ssa.Instruction)}}, relation: derived}}
 	case n.isBirth():
 		return s.madeFrom(n, t)
 	}

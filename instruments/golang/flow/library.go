@@ -197,5 +197,6 @@ func (t *tracker) harmless(at *site, n int) bool {
 		return false
 	}
 	letter := verbs[n][len(verbs[n])-1]
-	return strings.IndexByte("xXTp", letter) >= 0 || letter == 'q' && t.trustsQuotes
+	return strings.IndexByte("xXTp", letter) >= 0 || letter == 'q' && t.trustsQuotes ||
+		letter == 'd' && !carriesTaint(unboxed(at.args[first+1+n]).Type())
 }

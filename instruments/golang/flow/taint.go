@@ -24,6 +24,7 @@ type tracker struct {
 	tainted map[node]bool
 	// tested holds, for each function, the values that a guard in it might speak for.
 	tested map[*ssa.Function]map[ssa.Value]bool
+	sieves map[*ssa.Function]map[ssa.Value]*sieve
 }
 
 func (s *scan) tracker(taint *rule.Taint) *tracker {
@@ -31,7 +32,7 @@ func (s *scan) tracker(taint *rule.Taint) *tracker {
 	if t == nil {
 		t = &tracker{
 			taint: taint, claims: map[claim]bool{}, checks: map[*ssa.BasicBlock][]*site{}, tainted: map[node]bool{},
-			tested: map[*ssa.Function]map[ssa.Value]bool{},
+			tested: map[*ssa.Function]map[ssa.Value]bool{}, sieves: map[*ssa.Function]map[ssa.Value]*sieve{},
 		}
 		search := s.newQuery(t.classify)
 		t.query, search.tracker = search, t
@@ -75,7 +76,7 @@ func (t *tracker) classify(st state) (source *mark, stop bool) {
 		return nil, t.plays(sanitizerRole, at, always)
 	}
 	if !carriesTaint(st.value.Type()) {
-		return nil, true
+		return nil, !t.isCopied(st.value)
 	}
 	if st.isBirth() {
 		return t.classifyRoot(st)

@@ -44,7 +44,8 @@ facts:
   one-line.sanitizers:
     - {use: encoded}
     - {use: url-escaped}
-    - {call: [strconv.Quote, strconv.QuoteToASCII, encoding/json.Marshal, strings.Fields, strings.Map, mime.WordEncoder.Encode, net/mail.ParseAddress, net/mail.ParseAddressList, net/mail.Address.String, net/url.URL.EscapedPath]}
+    - {call: [strconv.Quote, strconv.QuoteToASCII, encoding/json.Marshal, strings.Fields, mime.WordEncoder.Encode, net/mail.ParseAddress, net/mail.ParseAddressList, net/mail.Address.String, net/url.URL.EscapedPath]}
+    - {call: [strings.Map], when: [{not: {arg: ["0"], is: 'unicode\.To.*'}}]}
     # The server refuses a request whose target or headers hold a raw line break.
     - {value: [net/http.Request.Header, net/http.Request.RequestURI, net/url.URL.RawQuery]}
     - {call: [net/http.Request.UserAgent, net/http.Request.Referer, net/url.URL.String, net/url.URL.RequestURI]}
@@ -132,10 +133,12 @@ facts:
   path-traversal.sinks:
     - call: [os.Open, os.OpenFile, os.Create, os.ReadFile, os.WriteFile, os.Remove, os.RemoveAll, os.Mkdir, os.MkdirAll,
         os.ReadDir, os.Chmod, os.Chown, os.Truncate, os.OpenRoot, os.OpenInRoot, os.DirFS, io/ioutil.ReadFile, io/ioutil.WriteFile,
-        io/ioutil.ReadDir, path/filepath.Walk, path/filepath.WalkDir, path/filepath.Glob, archive/zip.OpenReader]
+        io/ioutil.ReadDir, path/filepath.Walk, path/filepath.WalkDir, path/filepath.Glob, archive/zip.OpenReader, net/http.Dir]
       arg: ["0"]
     - {call: [os.Rename, os.Link, os.Symlink], arg: ["0", "1"]}
     - {call: [html/template.ParseFiles, text/template.ParseFiles], arg: ["*"]}
+    - {call: [os/exec.Command], arg: ["1.."], when: [{arg: ["0"], is: &file-tool '(.*/)?(cat|rm|cp|mv)'}]}
+    - {call: [os/exec.CommandContext], arg: ["2.."], when: [{arg: ["1"], is: *file-tool}]}
     # ServeFile itself refuses a URL path that holds "..".
     - {call: [net/http.ServeFile], arg: ["2"], when: [{any: [{not: {from: [net/url.URL.Path]}}, {from: [net/url.URL.Query]}]}]}
   path-traversal.sanitizers:
@@ -144,15 +147,12 @@ facts:
     # mime/multipart keeps only the base of an uploaded file's name.
     - {value: [mime/multipart.FileHeader.Filename]}
     - {call: [mime/multipart.Part.FileName]}
-    # Cleaning a rooted path removes every "..".
-    - {call: [path/filepath.Clean, path.Clean], when: [{arg: ["0"], text: '^/\x00$'}]}
-    - {call: [path/filepath.Join, path.Join], when: [{arg: ["0"], is: /}, {arg: ["2"], present: false}]}
-    - {call: [strings.ReplaceAll], when: [{arg: ["1"], is: '/|\.\.'}]}
+    - {call: [strings.ReplaceAll], when: [{arg: ["1"], is: /}]}
   path-traversal.guards:
     - {use: well-formed}
-    - {call: [path/filepath.IsLocal, io/fs.ValidPath], arg: ["0"], outcome: "true"}
+    - {call: [path/filepath.IsLocal, io/fs.ValidPath], arg: ["0"], outcome: "true", when: [{not: {from: [path/filepath.Join, path.Join], text: '^[^\x00]'}}]}
     - {call: [path/filepath.Localize], arg: ["0"], outcome: returns}
-    - {call: [strings.Contains], arg: ["0"], outcome: "false", when: [{arg: ["1"], is: '\.\.|/'}]}
+    - {call: [strings.Contains], arg: ["0"], outcome: "false", when: [{arg: ["1"], is: /}]}
     - {call: [strings.ContainsRune], arg: ["0"], outcome: "false", when: [{arg: ["1"], is: '47'}]}
     # Without the separator, /srv/files would also admit /srv/files-private.
     - call: [strings.HasPrefix]
@@ -161,19 +161,28 @@ facts:
       when:
         - {from: [path/filepath.Clean, path/filepath.Abs, path/filepath.Join, path/filepath.EvalSymlinks, path.Clean, path.Join]}
         - {arg: ["1"], text: '[/\\]$'}
-    - call: [strings.HasPrefix]
-      arg: ["0"]
-      outcome: "false"
-      when: [{from: [path/filepath.Rel, path/filepath.Clean, path.Clean]}, {arg: ["1"], text: '^\.\.'}]
+    - {call: [strings.HasPrefix, strings.Contains], arg: ["0"], outcome: "false", when: [{from: [path/filepath.Rel]}, {arg: ["1"], text: '^\.\.'}]}
+  # These rule out "..", which is enough for a name under a folder. A whole path may still be /etc/passwd.
+  under-a-folder.sanitizers:
+    - {use: path-traversal.sanitizers}
+    - {call: [path/filepath.Clean, path.Clean], when: [{arg: ["0"], text: '^/\x00$'}]}
+    - {call: [path/filepath.Join, path.Join], when: [{arg: ["0"], is: /}, {arg: ["2"], present: false}]}
+    - {call: [strings.ReplaceAll], when: [{arg: ["1"], is: '\.\.'}]}
+  under-a-folder.guards:
+    - {use: path-traversal.guards}
+    # Joining resolves each "..", so a later test finds none.
+    - {call: [strings.Contains], arg: ["0"], outcome: "false", when: [{arg: ["1"], is: '\.\.'}, &unresolved {not: {any: [{from: [path/filepath.Join, path.Join, path/filepath.Abs]}, {from: [path/filepath.Clean, path.Clean], text: '^[^\x00]*[^\x00/]/'}]}}]}
+    - {call: [strings.HasPrefix], arg: ["0"], outcome: "false", when: [{from: [path/filepath.Clean, path.Clean]}, {arg: ["1"], text: '^\.\.'}, *unresolved]}
   folder-argument:
     - {parameter: {name: "(?i)(dir|directory|folder|root|base|basepath|rootpath|dirpath|dest|dst|destination|destpath|outputpath|storagepath|uploadpath|prefix)$"}}
   compressed:
     - call: [compress/gzip.NewReader, compress/zlib.NewReader, compress/flate.NewReader, compress/bzip2.NewReader, compress/lzw.NewReader, archive/zip.File.Open]
 
   xss.sinks:
-    - {call: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, io.WriteString], arg: ["1.."], when: [{arg: ["0"], type: &response [net/http.ResponseWriter, github.com/gin-gonic/gin.ResponseWriter, github.com/labstack/echo.Response]}, &as-page {not: {nearby: [{use: other-content}]}}]}
+    - {call: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, io.WriteString], arg: ["1.."], when: [{arg: ["0"], type: &response [net/http.ResponseWriter, github.com/gin-gonic/gin.ResponseWriter, github.com/labstack/echo.Response]}, &as-page {any: [{not: {nearby: [{use: other-content}]}}, {nearby: [{call: [net/http.Header.Set], when: [{arg: ["1"], is: "text/html.*"}]}]}]}]}
     - {call: ["*.Write", "*.WriteString"], arg: ["0"], when: [{arg: [receiver], type: *response}, *as-page]}
     - {call: [text/template.Template.Execute, text/template.Template.ExecuteTemplate], arg: ["1.."], when: [{arg: ["0"], type: *response}, *as-page]}
+    - {call: [bytes.Buffer.WriteTo], arg: [receiver], when: [{arg: ["0"], type: *response}, *as-page]}
     - {use: xss.trusted}
   xss.trusted:
     - {call: [html/template.HTML, html/template.HTMLAttr, html/template.JS, html/template.JSStr, html/template.URL, html/template.CSS], arg: ["0"]}
@@ -201,6 +210,7 @@ facts:
   ssrf.sinks:
     - {use: fetched-address, when: [&in-host {before: '^([a-zA-Z\x00]*:/{0,2}[^/?#]*|[^/?#]*)$'}, {not: {anywhere: [{use: ssrf.dialers}]}}]}
     - {call: [net.Dial, net.DialTimeout, net.Dialer.Dial, crypto/tls.Dial], arg: ["1"]}
+    - {call: [net.Dialer.DialContext, crypto/tls.Dialer.DialContext, crypto/tls.DialWithDialer], arg: ["2"], when: [{not: {anywhere: [{use: ssrf.dialers}]}}]}
     - {call: [net/http/httputil.NewSingleHostReverseProxy], arg: ["0"], when: [*in-host]}
     - {assign: [net/url.URL.Host], arg: [value], when: [{arg: [receiver], from: [net/http.NewRequest*]}]}
   # A dialer that looks at the address that it is about to reach.
@@ -279,7 +289,8 @@ rules:
     taint:
       - {sources: [{use: request}], sinks: [{use: sql-injection.sinks}, {use: sql-injection.clauses}], sanitizers: [{use: sql-injection.sanitizers}], guards: [{use: well-formed}], dangerous: &sql-signs "'\";("}
       - {sources: [{use: argument}, {use: console}], sinks: [{use: sql-injection.sinks, when: [&built {any: [{text: '[^\x00]'}, {from: [strings.Join, strings.Replace*, strings.Builder.String, bytes.Buffer.String]}]}]}, {use: sql-injection.clauses}], sanitizers: [{use: sql-injection.sanitizers}], guards: [{use: well-formed}], dangerous: *sql-signs}
-      - {sources: [{use: exported-argument}], sinks: [{use: sql-injection.sinks, when: [{before: "^[^']*('[^']*'[^']*)*'[^']*$"}]}], sanitizers: [{use: sql-injection.sanitizers}], guards: [{use: well-formed}], dangerous: *sql-signs}
+      # Text from out of sight does not belong between quotes, even if it was stored or a middleware passed it on.
+      - {sources: [{use: exported-argument}, {parameter: {entry: true}}, {call: [context.Context.Value]}, {call: [database/sql.Row.Scan, database/sql.Rows.Scan], arg: ["*"]}], sinks: [{use: sql-injection.sinks, when: [{before: "^[^']*('[^']*'[^']*)*'[^']*$"}]}], sanitizers: [{use: sql-injection.sanitizers}], guards: [{use: well-formed}], dangerous: *sql-signs}
 
   - bind: nosql-injection
     remedy: >-
@@ -321,7 +332,7 @@ rules:
         sanitizers: [{use: command-injection.sanitizers}]
         guards: [{use: well-formed}]
         dangerous: &shell-signs ";|&$`<>()\n'\""
-      - {sources: [{use: exported-argument}], sinks: [{use: command-injection.shells}], sanitizers: [{use: command-injection.sanitizers}], guards: [{use: well-formed}], dangerous: *shell-signs}
+      - {sources: [{use: exported-argument}, {parameter: {entry: true}}], sinks: [{use: command-injection.shells}], sanitizers: [{use: command-injection.sanitizers}], guards: [{use: well-formed}], dangerous: *shell-signs}
 
   - bind: argument-injection
     remedy: >-
@@ -452,7 +463,7 @@ rules:
   - bind: path-traversal
     remedy: >-
       Return an error unless filepath.IsLocal(name), then use filepath.Join(dir, name). Or open the folder with
-      os.OpenRoot(dir) and use root.Open(name). filepath.Clean alone is no fix, and a prefix check must end in a separator.
+      os.OpenRoot(dir) and use root.Open(name). Test the name before you join it. filepath.Clean alone is no fix, and a prefix check must end in a separator.
     overreach: filepath.Base drops folders that callers may need, and a tool that opens the path which its own user gives needs no check.
     reference: |
       package files
@@ -469,17 +480,26 @@ rules:
       }
     supersedes: [gosec/G304, gosec/G703]
     taint:
-      - {sources: [{use: request}], sinks: [{use: path-traversal.sinks}], sanitizers: [{use: path-traversal.sanitizers}], guards: [{use: path-traversal.guards}], dangerous: "/"}
-      - sources: [{parameter: {entry: true, type: [string, "[]string", "map[string]string"]}}]
+      - {sources: [{use: request}], sinks: [{use: path-traversal.sinks}], sanitizers: [{use: under-a-folder.sanitizers}], guards: [{use: under-a-folder.guards}], dangerous: "/"}
+      - sources: [{use: request}]
+        sinks: [{use: path-traversal.sinks, when: [{before: '^/?$'}, {not: {from: [path/filepath.Join, path.Join]}}]}]
+        sanitizers: [{use: path-traversal.sanitizers}]
+        guards:
+          - {use: path-traversal.guards}
+          - {call: [path/filepath.IsAbs, path.IsAbs], arg: ["0"], outcome: "false"}
+          - {call: [strings.HasPrefix], arg: ["0"], outcome: "false", when: [{arg: ["1"], is: /}]}
+          - {call: [strings.HasPrefix], arg: ["0"], outcome: "true", when: [{arg: ["1"], text: '[^/]/$'}]}
+        dangerous: "/"
+      - sources: [{parameter: {entry: true, type: [string, "[]string", "map[string]string"]}}, {parameter: {entry: true, name: "^(req|request|input|form|payload)$"}}]
         # A name under a folder, or one that its author saw fit to clean.
         sinks: [{use: path-traversal.sinks, when: [{any: [{before: '[/\\]|^\x00+$'}, {from: [path/filepath.Clean, path.Clean]}]}]}]
-        sanitizers: [{use: path-traversal.sanitizers}, {use: folder-argument}]
-        guards: [{use: path-traversal.guards}]
+        sanitizers: [{use: under-a-folder.sanitizers}, {use: folder-argument}]
+        guards: [{use: under-a-folder.guards}]
         dangerous: "/"
       - sources: [{parameter: {entry: true, type: [string], name: "(?i)^(user|untrusted|requested|client)"}}]
         sinks: [{use: path-traversal.sinks}]
-        sanitizers: [{use: path-traversal.sanitizers}, {use: folder-argument}]
-        guards: [{use: path-traversal.guards}]
+        sanitizers: [{use: under-a-folder.sanitizers}, {use: folder-argument}]
+        guards: [{use: under-a-folder.guards}]
         dangerous: "/"
 
   - bind: archive-traversal
@@ -491,8 +511,8 @@ rules:
     taint:
       - sources: [{value: [archive/zip.FileHeader.Name, archive/zip.File.Name, archive/tar.Header.Name, archive/tar.Header.Linkname]}]
         sinks: [{use: path-traversal.sinks}]
-        sanitizers: [{use: path-traversal.sanitizers}]
-        guards: [{use: path-traversal.guards}]
+        sanitizers: [{use: under-a-folder.sanitizers}]
+        guards: [{use: under-a-folder.guards}]
         dangerous: "/"
 
   - bind: decompression-bomb
@@ -577,10 +597,10 @@ rules:
         sinks:
           - {use: fetched-address, when: [{before: '^(https?://[^/?#]+|\x00)/[^?#]*$'}, {not: {from: [net/url.Parse*]}}]}
           - {use: url-join}
-        sanitizers: &one-segment [{use: url-escaped}, {use: path-traversal.sanitizers}]
-        guards: [{use: path-traversal.guards}]
+        sanitizers: &one-segment [{use: url-escaped}, {use: under-a-folder.sanitizers}]
+        guards: [{use: under-a-folder.guards}]
         dangerous: "/?"
-      - {sources: [{use: argument}], sinks: [{use: url-join}], sanitizers: *one-segment, guards: [{use: path-traversal.guards}], dangerous: "/?"}
+      - {sources: [{use: argument}], sinks: [{use: url-join}], sanitizers: *one-segment, guards: [{use: under-a-folder.guards}], dangerous: "/?"}
 
   - bind: open-redirect
     remedy: >-
@@ -652,8 +672,11 @@ rules:
     supersedes: [gosec/G404]
     match:
       - {call: [math/rand.Read, math/rand.Rand.Read]}
-      - call: [math/rand.Int*, math/rand.Uint*, math/rand.N, math/rand.Float*, math/rand.Perm, math/rand.Rand.Int*, math/rand.Rand.Uint*, math/rand.Rand.Float*]
+      - call: &draws [math/rand.Int*, math/rand.Uint*, math/rand.N, math/rand.Float*, math/rand.Perm, math/rand.Rand.Int*, math/rand.Rand.Uint*, math/rand.Rand.Float*]
         when: [{arg: [result, function], any: [{named: unguessable}, {named: random-text}]}]
+      # A pick from the letters and digits.
+      - {call: *draws, when: [{arg: ["0"], is: "36|62"}]}
+      - {call: *draws, when: [{nearby: [{assign: [net/http.Cookie.Value], when: [{arg: [value], from: *draws}, {nearby: [{assign: [net/http.Cookie.Name], when: [{arg: [value], is: '(?i).*(sess|token|auth|csrf|sid).*'}]}]}]}]}]}
 
   - bind: weak-password-hash
     remedy: >-
