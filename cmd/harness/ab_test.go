@@ -333,6 +333,14 @@ func TestAnOutageIsNeverAResult(t *testing.T) {
 		t.Errorf("outages are %v (%v) after %d failed calls, with trials %v", outages, err, r.calls(), r.export("a"))
 	}
 
+	// A call that waits its turn while another fails is never sent, and is no outage.
+	r.configure("concurrency: 1")
+	r.start(run).expect(3)
+	if outages, err := s.Outages(t.Context()); err != nil || outages["careless"] != r.calls() {
+		t.Errorf("outages are %v (%v) after %d failed calls", outages, err, r.calls())
+	}
+	r.configure("")
+
 	// A call that is under way when another fails is finished and kept.
 	before := r.calls()
 	r.on(func(request modeltest.Request, response *modeltest.Response) {
