@@ -55,11 +55,12 @@ func (a *app) doctor(ctx context.Context, c *config, install bool) error {
 			}
 		}
 		for _, tool := range tools.SelfTest(ctx, language) {
-			if tool.Status == verdict.Completed {
+			switch tool.Status {
+			case verdict.Completed:
 				a.diagnosis(green, "ok", tool.Name, tool.Version)
-			} else if tool.Status == verdict.Disabled {
+			case verdict.Disabled:
 				a.diagnosis(yellow, string(tool.Status), tool.Name, tool.Reason)
-			} else {
+			default:
 				healthy = false
 				a.diagnosis(red, string(tool.Status), tool.Name, tool.Reason)
 			}

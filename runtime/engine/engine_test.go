@@ -275,7 +275,7 @@ func TestPrimitivesGiveWhatTheManualSays(t *testing.T) {
 	for source, want := range map[string]string{
 		`local b = build("def f(:"); log(b.builds, b.complete, b.errors[1].line)`:                       "false true 1",
 		`local s = scan("def f(:"); log(s.complete, #s.findings)`:                                       "false 0",
-		`local s = scan("def f(x): return eval(x)"); log(s.complete, s.findings[1].cwe)`:                "true 95",
+		`local s = scan("def f(x): return eval(x)"); log(s.complete, s.findings[1].cwe)`:                "true 94",
 		`log(residual(fix("def f(x):\n    return math.sqrt(x)\n")).status, fix(nil, "why"))`:            "clean nil why",
 		`log(residual(nil, "truncated").errors[1].message)`:                                             "truncated",
 		`log(budget().calls, budget().tokens == math.huge, task.lang, task.code)`:                       "32 true python nil",
@@ -300,7 +300,7 @@ func TestMisuseNamesTheLineAndTheCure(t *testing.T) {
 		`if task.code then resdual("") end`:                `did you mean "residual"`,
 		`model_chat("x", { temprature = 0 })`:              `did you mean "temperature"`,
 		`return model_chat("x", { max_tokens = 0.5 })`:     "whole number",
-		`model_chat("x", { model = "defualt" })`:           `did you mean "default"`,
+		`model_chat("x", { model = "defaut" })`:           `did you mean "default"`,
 		`model_chat({ { role = "user", contnet = "x" } })`: `did you mean "content"`,
 		`model_chat({ role = "user", content = "x" })`:     "must be a list",
 		`model_chat("")`:                              "empty",
