@@ -106,8 +106,14 @@ func (s *stream) printProblems(path string, v verdict.Verdict, advisories bool) 
 		return s.paint(bold, fmt.Sprintf("%s:%d:%d:", oneLine(path), line, max(column, 1)))
 	}
 	finding := func(f verdict.Finding, label, advice string) {
-		s.printf("%s %s %s %s\n    %s\n", place(f.Line, f.Column), label, oneLine(f.Message),
-			s.paint(dim, fmt.Sprintf("(CWE-%d, %s %s)", f.CWE, f.Instrument, f.Rule)), oneLine(advice))
+		origin := oneLine(f.Instrument + " " + f.Rule)
+		if f.CWE != 0 {
+			origin = fmt.Sprintf("CWE-%d, %s", f.CWE, origin)
+		}
+		s.printf("%s %s %s %s\n", place(f.Line, f.Column), label, oneLine(f.Message), s.paint(dim, "("+origin+")"))
+		if advice != "" {
+			s.printf("    %s\n", oneLine(advice))
+		}
 	}
 	for _, e := range v.Errors {
 		s.printf("%s %s %s\n", place(e.Line, e.Column), s.paint(red, "error:"), oneLine(e.Message))

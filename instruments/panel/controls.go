@@ -111,8 +111,11 @@ func fault(c pack.Control, raw verdict.Report, policy *pack.Policy, tool verdict
 		return ""
 	}
 	// A team's own rule may be stricter than the code of a wider tier.
+	// So may a scanner's rule that blocks again because the profile suppresses the rule that superseded it.
 	raw.Findings = slices.DeleteFunc(raw.Findings, func(f verdict.Finding) bool {
-		return f.Instrument == pack.Tool && policy.Rules[f.Rule].Tier.Tightens(c.Tier)
+		r := policy.Rules[pack.RuleOf(f)]
+		return r != nil && (f.Instrument == pack.Tool && r.Tier.Tightens(c.Tier) ||
+			slices.ContainsFunc(r.SupersededBy, func(id string) bool { return policy.Rules[id].Suppressed != "" }))
 	})
 	var blocking []string
 	for _, f := range policy.Apply(raw).Findings {
