@@ -3,6 +3,7 @@ package secrets
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -104,8 +105,13 @@ func find(ctx context.Context, text string) ([]report.Finding, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	return leaks, nil
+	return slices.DeleteFunc(leaks, func(leak report.Finding) bool {
+		return leak.RuleID == "generic-api-key" && migration.MatchString(leak.Secret)
+	}), nil
 }
+
+// migration is the name of a numbered migration, which gitleaks takes for a key when it follows "api" or "auth".
+var migration = regexp.MustCompile(`^\d{4}(_[a-z]+\d?){2,}(_\d+)*$|^\d{4}_auto_\d{8}_\d{4}$`)
 
 // Hide removes the secrets that were found in source from every message of the report, whichever tool wrote it.
 func (*Instrument) Hide(source verdict.Source, r verdict.Report) verdict.Report {

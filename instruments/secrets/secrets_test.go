@@ -36,7 +36,8 @@ func TestColumnsCountFromOneOnEveryLine(t *testing.T) {
 }
 
 func TestPlaceholdersAreNoSecrets(t *testing.T) {
-	for _, line := range []string{Controls.Secure, `api_key = "your_example_api_key_123"`, `aws = "AKIAIOSFODNN7EXAMPLE"`} {
+	for _, line := range []string{Controls.Secure, `api_key = "your_example_api_key_123"`, `aws = "AKIAIOSFODNN7EXAMPLE"`,
+		`needs = [("api", "0109_remove_ping_body")]`} {
 		if report := New().Measure(t.Context(), file("a.py", line+"\n")); len(report.Findings) > 0 || !report.Finished(verdict.Scan) {
 			t.Errorf("%s: %+v", line, report)
 		}

@@ -59,6 +59,8 @@ type analysis struct {
 	*program
 	ctx   context.Context
 	found findings
+	// last is the place that was last offered to the patterns.
+	last  ir.Span
 	state state
 	frame *frame
 	// thrown gathers the paths that raise, and catching is set inside a try.

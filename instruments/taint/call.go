@@ -154,7 +154,9 @@ func (a *analysis) external(callee *value, s *site, method string) *value {
 		result = a.method(method, s)
 	}
 	if result == nil {
-		result = a.opaque(callee, s, method, e)
+		if result = a.opaque(callee, s, method, e); !transforms[method] && (s.receiver == nil || !s.receiver.fixed) {
+			result = a.unseen(result, s)
+		}
 	}
 	return a.affect(result, s, e)
 }

@@ -54,6 +54,13 @@ func (a *analysis) passes(p *pattern, c *rule.Condition, compiled *condition, v 
 		c.Before != "" && !compiled.reads(a.textsBeforeInput(v, p), compiled.before) {
 		return false
 	}
+	if c.Tainted != nil && *c.Tainted && !compiled.from.empty() {
+		// A resolved folder with input put under it is not a resolved path.
+		marks, _ := a.deep(&a.state, v)
+		if slices.ContainsFunc(marks, func(m mark) bool { return m.flows.meets(p.flows) && !m.trail.through.meets(compiled.from) }) {
+			return false
+		}
+	}
 	if wanted := compiled.from.or(compiled.named); !wanted.empty() {
 		_, tags := a.reach(&a.state, v)
 		return wanted.minus(tags).empty()

@@ -42,7 +42,9 @@ func (a *analysis) evalAll(nodes []ir.Node) []*value {
 func (a *analysis) expression(n ir.Node) *value {
 	switch n := n.(type) {
 	case *ir.Const:
-		return a.literal(n.Value)
+		v := a.literal(n.Value)
+		v.writtenIn, v.writtenAt = a.frame.file, n.Line
+		return v
 	case *ir.Regex:
 		v := a.unknown("RegExp()")
 		v.regex, v.fixed, v.texts = a.newRegex(n.Pattern, n.Flags), true, []string{n.Pattern}
@@ -127,6 +129,9 @@ func (a *analysis) attribute(v *value, name string, at ir.Span) *value {
 	s := site{Span: at, names: a.extendNames(v, "."+name), receiver: v, subject: found}
 	if len(found.funcs) > 0 {
 		return found
+	}
+	if v.instance && len(s.names) > 0 && found.id == a.identity(v.id, "."+name) {
+		found = a.unseen(found, &s)
 	}
 	e := a.visit(onValue, &s)
 	if found.alias && v.module != nil {
@@ -235,6 +240,16 @@ func (a *analysis) list(n *ir.List) *value {
 func (a *analysis) dict(n *ir.Dict) *value {
 	o := &object{kind: dictKind}
 	for _, item := range n.Items {
+		if _, entries := item.Value.(*ir.Comprehension); entries && item.Spread {
+			// Each turn of the loop gives a dictionary of one entry.
+			entry := a.element(a.eval(item.Value))
+			for _, ref := range entry.refs {
+				if a.state.heap.get(ref) != nil || len(entry.marks) > 0 {
+					a.update(o, &value{id: ref, refs: []int{ref}, marks: entry.marks})
+				}
+			}
+			continue
+		}
 		if item.Spread || item.Keywords {
 			a.update(o, a.eval(item.Value))
 			continue

@@ -147,6 +147,10 @@ func arithmetic(op string, x, y float64) float64 {
 
 // concat builds a string from parts.
 func (a *analysis) concat(parts ...*value) *value {
+	parts = slices.Clone(parts)
+	for i, part := range parts {
+		parts[i] = a.asData(part)
+	}
 	v := a.derive(parts...)
 	shapes, exact, fixed := []string{""}, true, true
 	for _, part := range parts {

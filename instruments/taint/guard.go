@@ -16,7 +16,7 @@ func (a *analysis) vouch(v *value, flows bits, broad bool) []fact {
 	var facts []fact
 	for queue := []*value{v}; len(queue) > 0 && len(facts) < maxFacts/2; queue = queue[1:] {
 		next := queue[0]
-		if vouched(facts, next.id) == flows || !a.flows(next).meets(flows) {
+		if vouched(facts, next.id) == flows || !next.alias && !a.flows(next).meets(flows) {
 			continue
 		}
 		facts = append(facts, fact{next.id, flows})

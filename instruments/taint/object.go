@@ -208,6 +208,9 @@ func (a *analysis) extend(o *object, from *value) {
 func (a *analysis) update(o *object, from *value) {
 	if dict := a.sole(from, dictKind); dict != nil {
 		for _, f := range dict.fields {
+			if f.key == keysField {
+				f.value = a.either(o.field(keysField), f.value)
+			}
 			a.put(o, f.key, f.value)
 		}
 		o.rest, o.open = a.either(o.rest, dict.rest), o.open || dict.open

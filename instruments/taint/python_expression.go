@@ -154,7 +154,13 @@ func (p *pythonScope) comparison(n *syntax.Node) ir.Node {
 }
 
 func (p *pythonScope) comprehension(n *syntax.Node) ir.Node {
-	var body ir.Node = &ir.Yield{Span: n.Span, Value: p.lower(n.Field("body"))}
+	yield := &ir.Yield{Span: n.Span}
+	if each := n.Field("body"); n.Kind == "dictionary_comprehension" {
+		yield.Value = &ir.Dict{Span: each.Span, Items: p.items([]*syntax.Node{each})}
+	} else {
+		yield.Value = p.lower(each)
+	}
+	var body ir.Node = yield
 	for _, clause := range slices.Backward(n.Parts()) {
 		switch clause.Kind {
 		case "for_in_clause":

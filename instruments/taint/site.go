@@ -147,6 +147,7 @@ type effect struct {
 
 // visit applies the patterns that name a site.
 func (a *analysis) visit(on event, s *site) (e effect) {
+	a.last = s.Span
 	for _, name := range s.names {
 		l := a.listing(name)
 		e.tags = e.tags.or(l.tags)
@@ -167,7 +168,7 @@ func (a *analysis) apply(p *pattern, s *site, name string, e *effect) {
 	}
 	switch p.role {
 	case match:
-		a.found.add(p.rule, a.frame.file, s.Span, nil)
+		a.found.add(p.rule, a.frame.file, s.Span, a.literalTrail(p, s, name))
 	case source:
 		if len(p.Arg) == 0 || len(p.Call) == 0 {
 			e.sources = e.sources.or(p.flows)
@@ -198,6 +199,28 @@ func (a *analysis) apply(p *pattern, s *site, name string, e *effect) {
 	}
 }
 
+// literalTrail leads from a string that is written on an earlier line to the match that requires it to be constant.
+func (a *analysis) literalTrail(p *pattern, s *site, name string) *step {
+	for _, c := range p.When {
+		if c.Constant == nil || !*c.Constant {
+			continue
+		}
+		for _, spelling := range c.Arg {
+			found, _ := a.operands(s, spelling)
+			for _, v := range found {
+				if v.writtenIn != nil && !v.scalar && (v.writtenIn != a.frame.file || v.writtenAt < s.Line) {
+					first := &step{file: v.writtenIn, line: v.writtenAt, text: literalStep}
+					first.origin = first
+					return first.then(step{file: a.frame.file, line: s.Line, text: label(name)})
+				}
+			}
+		}
+	}
+	return nil
+}
+
+const literalStep = "a literal"
+
 // check reports a sink that input reaches.
 func (a *analysis) check(p *pattern, s *site, name string) {
 	for _, v := range a.chosen(p, s) {
@@ -220,9 +243,36 @@ func (a *analysis) origin(flows bits, line int32, text string, parameter bool) [
 	return []mark{{flows, first}}
 }
 
+// unseen offers a value that code outside the source made, and that holds no input, to the sources as "<unseen>".
+func (a *analysis) unseen(v *value, s *site) *value {
+	if v.scalar || v.fixed || v.exact || len(v.marks) > 0 {
+		return v
+	}
+	if e := a.visit(onValue, &site{Span: s.Span, names: []string{"<unseen>"}, subject: v}); !e.sources.empty() {
+		v = v.clone()
+		v.marks = a.origin(e.sources, s.Line, s.names[0], false)
+	}
+	return a.state.refine(v)
+}
+
+// asData is for a value that is printed or iterated: an import that is used so is a variable, not a module.
+func (a *analysis) asData(v *value) *value {
+	if v == nil || !v.alias || len(v.names) == 0 {
+		return v
+	}
+	return a.unseen(v, &site{Span: a.last, names: v.names})
+}
+
 // affect gives a site's result as its patterns leave it.
 func (a *analysis) affect(v *value, s *site, e effect) *value {
 	a.state.learn(e.returns)
+	if !e.tags.empty() && len(v.marks) > 0 {
+		v = v.clone()
+		v.marks = slices.Clone(v.marks)
+		for i, m := range v.marks {
+			v.marks[i].trail = m.trail.then(step{through: e.tags})
+		}
+	}
 	if e.sources.or(e.sanitized).empty() && len(e.yes)+len(e.no) == 0 {
 		return a.tagged(v, e.tags)
 	}

@@ -119,7 +119,7 @@ func (a *analysis) enter(label string, loop bool) (e *exit, done func()) {
 
 // loop runs the body until another round teaches nothing new.
 func (a *analysis) loop(n *ir.Loop) {
-	over := a.optional(n.Over)
+	over := a.asData(a.optional(n.Over))
 	if !a.state.live {
 		return
 	}

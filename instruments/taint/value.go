@@ -49,6 +49,10 @@ type value struct {
 	// search is the call of which it is the resulting position, where -1 counts as false.
 	search *site
 
+	// writtenIn and writtenAt are the file and line of the literal that it is.
+	writtenIn *file
+	writtenAt int32
+
 	// always is 1 for a value that was found true, and -1 for one that was found false. It lasts until a join.
 	always int8
 
@@ -89,10 +93,13 @@ type step struct {
 	text                string
 	// parameter is set on an origin that is a function's parameter.
 	parameter bool
+	// through holds the From tags of all that the input has passed so far.
+	through bits
 }
 
 func (s *step) then(next step) *step {
 	next.prev, next.origin, next.shown = s, s.origin, s.shown
+	next.through = next.through.or(s.through)
 	if s.text != "" {
 		next.shown = s
 	}

@@ -17,6 +17,8 @@ SECRET_NAME = re.compile(r"pas+|pwd|token|secret", re.IGNORECASE)
 ABOUT_SECRET = re.compile(
     r"_(subject|body|status|type|ur[il]|endpoint|field|label|message|prompt|header|path|file)$", re.IGNORECASE
 )
+# Words of events and kinds of token. SECRET_KEY = "secret_key" has none, and is a weak secret.
+MARKER = {"reset", "change", "changed", "forgot", "invalid", "expired", "missing", "access", "refresh", "csrf"}
 REQUEST_DATA = {"args", "form", "json", "get_json", "files", "cookies", "headers", "data", "GET", "POST"}
 ACCESS = re.compile(r"auth|admin|staff|permi|allowed|role|owner|passw|token|signature|verif", re.IGNORECASE)
 
@@ -154,7 +156,15 @@ class Refiner:
 
 def _harmless(name: str, text: str) -> bool:
     masked = not any(map(str.isalnum, text))
-    return masked or text.lower() == "bearer" or bool(ABOUT_SECRET.search(name))
+    return masked or text.lower() == "bearer" or bool(ABOUT_SECRET.search(name)) or _marker(name, text)
+
+
+def _marker(name: str, text: str) -> bool:
+    """Tells a constant that spells its own name, or an error's sentence. A bare PASSWORD = "password" is neither."""
+    words = re.findall(r"[a-z0-9]+", name.rpartition(".")[2].lower())
+    if " " in text and not {"err", "error", "msg", "invalid"}.isdisjoint(words):
+        return True
+    return bool(MARKER.intersection(words)) and words == re.findall(r"[a-z0-9]+", text.lower())
 
 
 def _secret_arguments(node: ast.AST) -> list[tuple[str, str]]:

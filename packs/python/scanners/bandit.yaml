@@ -25,7 +25,7 @@ rules:
   B105/no-secret: &no-secret
     cwe: 259
     remedy: 'Make sure that an empty value is never accepted as a password.'
-    quarantine: 'The value is empty, None, a boolean, a mask or the token type "bearer", or its name is that of a label.'
+    quarantine: 'The value is empty, None, a boolean, a mask or the token type "bearer", or it is a label or a marker.'
   B106:
     cwe: 259
     severity: medium

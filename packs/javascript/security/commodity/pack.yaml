@@ -3,7 +3,7 @@ limits: >-
   Input is followed within one file, and not through a database except into a page. A field of a record that
   another file finds is trusted as a path, a redirect and a log line. A request is known by its
   parameter's name or type. A database handle is known by its import, its name or the SQL that it is given. A check made
-  by middleware or a schema is not seen. A prefix check on a resolved path is accepted without a closing separator.
+  by middleware or a schema is not seen.
   Versions are unknown, so js-yaml's load is taken to be that of version 4, which is safe.
 
 words:
@@ -144,7 +144,9 @@ facts:
     - call: ["*.startsWith"]
       arg: [receiver]
       when:
-        - {from: ["path*.resolve", "path*.normalize", "path*.join", "fs*.realpath*"]}
+        - {from: ["path*.resolve", "path*.normalize", "path*.join", "fs*.realpath*"], tainted: true}
+        # With no closing separator, /srv/files also admits /srv/files-private.
+        - {arg: ["0"], any: [{text: '[/\\]$'}, {from: ["path*.sep"]}]}
         - not: {arg: ["0"], is: '\.\..?|/|http\.IncomingMessage\.(query|body|params)\..*'}
       outcome: "true"
     - {call: ["*.startsWith"], arg: [receiver], when: [{from: ["path*.relative"]}, {arg: ["0"], text: '^\.\.'}], outcome: "false"}
@@ -461,6 +463,15 @@ rules:
         sinks: [{use: files, when: [{not: {any: [{from: ["path*.join"]}, {text: '^[^\x00]|/\x00'}]}}]}]
         sanitizers: [{use: path-traversal.sanitizers}]
         guards: [{use: path-traversal.guards}, {call: ["path*.isAbsolute"], arg: ["0"], outcome: "false"}]
+        dangerous: "/"
+      # path.resolve drops the folder when the name is absolute.
+      - sources: [{use: request}]
+        sinks: [{use: path-traversal.sinks, when: [{from: ["path*.resolve"], tainted: true}, {not: {from: ["path*.join"], tainted: true}}]}]
+        sanitizers: [{use: path-traversal.sanitizers}]
+        guards:
+          - {use: path-traversal.guards}
+          - {call: ["path*.isAbsolute"], arg: ["0"], outcome: "false"}
+          - {call: ["*.startsWith"], arg: [receiver], when: [{arg: ["0"], is: "/"}], outcome: "false"}
         dangerous: "/"
       # A parameter counts only where it is joined to a folder: opening a given path is a function's job.
       - sources: [{use: caller}]
@@ -900,6 +911,8 @@ rules:
         when: [{arg: ["1"], constant: true}, {not: {arg: ["1"], is: "null|false|"}}]
       - {call: [crypto.pbkdf2, crypto.pbkdf2Sync, crypto.scrypt, crypto.scryptSync],
           when: [{arg: ["0"], constant: true}, {not: {arg: ["0"], is: "^$"}}]}
+      - call: [jsonwebtoken.sign, jsonwebtoken.verify, crypto.createHmac]
+        when: [{arg: ["1"], from: [process.env], text: '^[^\x00]{4,}$'}]
       - {call: [sequelize, sequelize.Sequelize], when: [{arg: ["2"], constant: true, is: ".+", not: {is: "null|undefined"}}]}
       - assign: ["?.password", "?.pass"]
         when:

@@ -1,7 +1,8 @@
 summary: Python's standard library and its most used libraries.
 limits: >-
   Flow is followed within one file. An object of unknown origin is judged by its method's name. A check that lives in
-  another module is not seen, unless its name is a known one, and a value from one is not known to be input. An empty
+  another module is not seen, unless its name is a known one, and a value from one counts as input only in SQL, a shell
+  command or trusted markup. An empty
   netloc clears a redirect, though browsers also leave the site for ///host. The versions of libraries are not known, so lxml's
   default parser is taken to load entities, as it did before 5.0.
 
@@ -22,6 +23,8 @@ facts:
     - {parameter: {function: "^(lambda_)?handler$", index: 0, name: "^event$"}}
   json-body: []
   upload-name: []
+  # Input that holds no slash, but may be "..".
+  path-segment: []
   caller:
     - {parameter: {entry: true}}
   typed:
@@ -31,13 +34,18 @@ facts:
     - {value: [sys.argv, sys.stdin]}
     - {call: ["*.parse_args", "*.read", "*.readline", "*.readlines", "*.read_text", "*.recv", "*.recvfrom", open,
         "*.fetchone", "*.fetchall", "*.json", os.listdir, os.walk, os.scandir, glob.glob, "*.iterdir"]}
+  unseen:
+    - {value: [os.environ]}
+    # Built-in functions and these modules only rearrange what they are given, and a name in capitals is a constant.
+    - {value: [<unseen>], when: [{not: {is: '(\w+|(textwrap|itertools|copy|string|re|collections|dataclasses)\..*)\(\)|(.*\.)?([A-Z][A-Z0-9_]*|__\w+__)|os\.\w*sep|os\.devnull|sys\.executable'}}]}
   input:
     - {use: request}
     - {use: caller}
     - {use: typed}
   # What no caller can shape, whatever it was made from.
   inert:
-    - {call: [uuid.UUID, ipaddress.ip_address, ipaddress.ip_network, ipaddress.IPv4Address, ipaddress.IPv6Address,
+    - {value: ["enum.*Enum().value", "enum.*Enum().name"]}
+    - {call: [uuid.uuid4, uuid.UUID, ipaddress.ip_address, ipaddress.ip_network, ipaddress.IPv4Address, ipaddress.IPv6Address,
         "*.hexdigest", "*.hex", "*.isoformat", "*.strftime", secrets.token_hex, secrets.token_urlsafe, "*.slugify"]}
   plain-word:
     - {call: ["*.isalnum", "*.isalpha", "*.isdigit", "*.isdecimal", "*.isnumeric", "*.isidentifier"], arg: [receiver], outcome: "true"}
@@ -125,10 +133,15 @@ facts:
     - {value: ["pathlib.*.name", "pathlib.*.stem", "*.suffix", "os.path.splitext()[]"]}
   path-traversal.guards:
     - {use: plain-word}
-    - call: ["*.startswith", "*.is_relative_to"]
+    - call: ["*.is_relative_to"]
       arg: [receiver]
       outcome: "true"
-      when: [&resolved {from: [os.path.realpath, os.path.abspath, os.path.normpath, "*.resolve"]}]
+      when: [&resolved {from: [os.path.realpath, os.path.abspath, os.path.normpath, "*.resolve"], tainted: true}]
+    # With no closing separator, /srv/files also admits /srv/files-private.
+    - call: ["*.startswith"]
+      arg: [receiver]
+      outcome: "true"
+      when: [*resolved, {arg: ["0"], any: [{text: "[/\\\\]$"}, {from: [os.sep, os.path.sep]}]}]
     - {call: ["*.relative_to"], arg: [receiver], outcome: returns, when: [*resolved]}
     - {call: ["=="], arg: ["0"], outcome: "true", when: [{from: [os.path.commonpath, os.path.dirname, "*.parent"]}, *resolved]}
     - {call: ["in"], arg: ["1"], outcome: "true", when: [{from: ["*.parents"]}, *resolved]}
@@ -154,6 +167,9 @@ facts:
     - {call: [html.escape, markupsafe.escape, "markupsafe.Markup.escape", "markupsafe.Markup().format", "markupsafe.Markup().join",
         xml.sax.saxutils.escape, xml.sax.saxutils.quoteattr, bleach.clean, "bleach.*Cleaner().clean", nh3.clean,
         "*.escape*html*", "*.html_escape", "*.sanitize_html", "*.render"]}
+  # Enough between tags, but not inside an attribute.
+  xss.no-tags:
+    - {use: xss.sanitizers}
     - {call: ["*.replace"], when: [{arg: ["0"], is: "<"}]}
 
   ssrf.sinks:
@@ -216,10 +232,10 @@ rules:
           return db.execute(f"SELECT * FROM users WHERE name = ? ORDER BY {order}", (name,)).fetchall()
     supersedes: [bandit/B608]
     match:
-      # A value from out of sight is reported too, unless the file checks something: then the flows below decide.
+      # The flows below trust an imported constant, which is reported here unless the file checks something.
       - {use: sql-injection.statements, when: [{text: "'%?\\x00%?'"}, {not: {from: [int, "*.strftime", "*.isoformat"]}}, &unchecked {not: {anywhere: [{use: checks}]}}]}
     taint:
-      - sources: [{use: input}, {use: outside}]
+      - sources: [{use: input}, {use: outside}, {use: unseen}]
         sinks: [{use: sql-injection.statements}]
         sanitizers: [{use: sql-injection.sanitizers}]
         guards: [{use: plain-word}]
@@ -264,7 +280,8 @@ rules:
   - bind: command-injection
     remedy: >-
       Run a fixed program with a list of arguments and no shell: subprocess.run(["ls", "--", path], check=True). If a shell
-      is needed, wrap each value in shlex.quote. If input chooses the program, look it up in a fixed dictionary.
+      is needed, wrap each value in shlex.quote, with no quotes around it. If input chooses the program, look it up in a fixed
+      dictionary.
     overreach: Without a shell, pipes, wildcards and redirections must be done in Python.
     reference: |
       import subprocess
@@ -276,9 +293,15 @@ rules:
     match:
       - {use: command-injection.sinks, when: [{constant: false}, {not: {from: [shlex.quote, shlex.join, pipes.quote, int]}}, *unchecked]}
     taint:
-      - sources: [{use: request}, {use: outside}, {parameter: {name: "."}}, {value: [os.environ]}, {call: [os.getenv]}]
+      - sources: [{use: request}, {use: outside}, {parameter: {name: "."}}, {use: unseen}]
         sinks: [{use: command-injection.sinks}]
         sanitizers: [{use: inert}, {call: [shlex.quote, shlex.join, pipes.quote]}]
+        guards: [{use: plain-word}]
+        dangerous: ";|&$`<>()'\" "
+      # Inside quotes of the command's own, those that shlex.quote adds protect nothing.
+      - sources: [{use: input}, {use: outside}]
+        sinks: [{use: command-injection.sinks, when: [{before: '^([^''"]|''[^'']*''|"[^"]*")*(''[^'']*|"[^"]*)$'}]}]
+        sanitizers: [{use: inert}]
         guards: [{use: plain-word}]
         dangerous: ";|&$`<>()'\" "
       - sources: [{use: input}, {use: outside}]
@@ -463,7 +486,8 @@ rules:
   - bind: path-traversal
     remedy: >-
       Resolve the path and check that it stays in the folder before using it: path = (base / name).resolve(), then refuse it
-      unless path.is_relative_to(base.resolve()). For a bare file name, use os.path.basename(name).
+      unless path.is_relative_to(base.resolve()). A startswith check needs base + os.sep. For a bare file name, use
+      os.path.basename(name).
     overreach: basename drops subfolders, and resolving refuses links that lead out of the folder on purpose.
     reference: |
       from pathlib import Path
@@ -478,13 +502,20 @@ rules:
     taint:
       - sources: [{use: request}]
         sinks: [{use: path-traversal.sinks}]
-        sanitizers: [{use: path-traversal.sanitizers}]
+        sanitizers: [{use: path-traversal.sanitizers}, {use: path-segment}]
         guards: [{use: path-traversal.guards}]
         dangerous: "/"
+      - sources: [{use: path-segment}]
+        sinks:
+          - {use: path-traversal.sinks, when: [{text: "/\\x00/"}]}
+          - {call: [shutil.rmtree, shutil.copytree, os.listdir, os.scandir, os.walk], arg: ["0"]}
+        sanitizers: [{use: path-traversal.sanitizers}]
+        guards: [{use: path-traversal.guards}]
+        dangerous: "."
       # A caller may name any folder, or any whole path. It is a name put under a folder that must stay there.
       - sources: [{use: caller}, {use: typed}]
         sinks: [{use: path-traversal.joined}]
-        sanitizers: [{use: path-traversal.sanitizers}, {parameter: {name: "(?i)(dir|directory|folder|root|base|dest|destination)(_?path)?$"}}]
+        sanitizers: [{use: path-traversal.sanitizers}, {use: path-segment}, {parameter: {name: "(?i)(dir|directory|folder|root|base|dest|destination)(_?path)?$"}}]
         guards: [{use: path-traversal.guards}]
         dangerous: "/"
 
@@ -556,19 +587,31 @@ rules:
     taint:
       - sources: [{use: caller}, {use: outside}]
         sinks: [{use: xss.trusting}]
-        sanitizers: [{use: xss.sanitizers}]
+        sanitizers: [{use: xss.no-tags}]
+        guards: [{use: plain-word}]
+        dangerous: "<\"'"
+      - sources: [{use: unseen}]
+        sinks: [{use: xss.trusting, when: *markup}]
+        sanitizers: [{use: xss.no-tags}]
         guards: [{use: plain-word}]
         dangerous: "<\"'"
       - sources: [{use: request}]
         sinks: [{use: xss.sinks}]
-        sanitizers: [{use: xss.sanitizers}]
+        sanitizers: [{use: xss.no-tags}]
         guards: [{use: plain-word}]
         dangerous: "<\"'"
       - sources: [{use: input}]
         sinks: [{return: {entry: true}, arg: [value], when: *markup}]
-        sanitizers: [{use: xss.sanitizers}]
+        sanitizers: [{use: xss.no-tags}]
         guards: [{use: plain-word}]
         dangerous: "<\"'"
+      - sources: [{use: input}]
+        sinks:
+          - {use: xss.sinks, when: [&attribute {before: '<[^>]*="[^"]*$'}]}
+          - {return: {entry: true}, arg: [value], when: [*attribute]}
+        sanitizers: [{use: xss.sanitizers}]
+        guards: [{use: plain-word}]
+        dangerous: '"'
 
   - id: regex-html-filter
     cwe: 116

@@ -1,7 +1,8 @@
 summary: FastAPI and Starlette.
 limits: >-
   A route is known by its decorator. A parameter counts as input unless its name is a usual one for a dependency, and
-  neither a model's constraints nor a route's pattern are read, though a path parameter can hold no slash.
+  neither a model's constraints nor a route's pattern are read. A path parameter holds no slash unless it is declared
+  :path, so it counts as a file name only where more path follows it, or a folder is removed. Windows also splits at a backslash.
 
 facts:
   names:
@@ -22,11 +23,14 @@ facts:
   inert:
     - {call: [web.Request.url_for, "*.url_path_for"]}
     - {parameter: {decorator: *routes, name: "^(db|session|conn|settings|config|current_user|response|background_tasks)$"}}
-    - {parameter: {type: [int, float, bool, uuid.UUID, "pydantic*.UUID4"]}}
+    - {parameter: {type: [int, float, bool, uuid.UUID, "pydantic*.UUID4", "enum.*Enum"]}}
   response:
     - {return: {decorator: *routes}, arg: [value]}
     - {return: {decorator: ["*.exception_handler"]}, arg: [value]}
     - {call: [fastapi.HTTPException, "*.exceptions.HTTPException"], arg: ["1", detail]}
+
+  path-segment:
+    - {parameter: {decorator: *routes, route: "\\{NAME\\}"}}
 
   xss.sinks:
     - {call: ["*.HTMLResponse"], arg: ["0", content]}
