@@ -177,7 +177,8 @@ func (s *scan) isAround(patterns []rule.Pattern, at *site) bool {
 		for _, other := range s.sitesOf[&patterns[n]] {
 			isNear := at == nil || at.scope == other.scope ||
 				at.scope != nil && other.scope != nil && (holds(at.scope, other.scope) || holds(other.scope, at.scope))
-			if s.spend() && isNear && slices.ContainsFunc(other.patterns, func(p *pattern) bool { return p.Pattern == &patterns[n] && s.matches(p, other) }) {
+			if s.spend() && isNear && slices.ContainsFunc(other.patterns, func(p *pattern) bool { return p.Pattern == &patterns[n] && s.matches(p, other) }) &&
+				!s.isIdle(other, 0) {
 				return true
 			}
 		}

@@ -45,11 +45,16 @@ func (s *scan) addFills() {
 		}
 	}
 	// A function that writes through a parameter makes its callers write, and so on up. The list grows meanwhile.
-	done := map[*ssa.Parameter]bool{}
+	done, bound := map[*ssa.Parameter]bool{}, s.boundReceivers()
 	for n := 0; n < len(s.allWrites); n++ {
 		w := s.allWrites[n]
 		if !w.isEcho {
 			s.echo(w)
+			for _, receiver := range bound[w.root] {
+				again := *w
+				again.replaces, again.isEcho = false, true
+				s.addWrite(node{value: receiver, path: w.path}, &again)
+			}
 		}
 		if parameter, ok := w.root.(*ssa.Parameter); ok && !done[parameter] {
 			done[parameter] = true
@@ -62,6 +67,25 @@ func (s *scan) addFills() {
 	}
 	clear(s.reached)
 	clear(s.overlaps)
+}
+
+// boundReceivers maps a method's receiver to the objects that it is bound to, as in HandleFunc("/", server.add).
+func (s *scan) boundReceivers() map[ssa.Value][]ssa.Value {
+	bound := map[ssa.Value][]ssa.Value{}
+	for _, at := range s.calls {
+		for _, arg := range at.args {
+			v := unboxed(arg)
+			if converted, ok := v.(*ssa.ChangeType); ok {
+				v = converted.X
+			}
+			if fn, receiver := functionOf(v); receiver != nil && isReference(receiver.Type()) && body(fn) != nil {
+				if own := body(fn).Params[0]; !slices.Contains(bound[own], receiver) {
+					bound[own] = append(bound[own], receiver)
+				}
+			}
+		}
+	}
+	return bound
 }
 
 // fills reports whether a call writes to its nth argument, or for -1 to its receiver.

@@ -18,6 +18,7 @@ type tracker struct {
 	trustsQuotes bool
 	// trustsHosts is set when the sinks take addresses. A known host says nothing of the characters after it.
 	trustsHosts bool
+	seeksUnseen bool
 
 	claims  map[claim]bool
 	checks  map[*ssa.BasicBlock][]*site
@@ -40,6 +41,7 @@ func (s *scan) tracker(taint *rule.Taint) *tracker {
 		t.trustsHosts = !strings.ContainsAny(taint.Dangerous, "'\"<;\n") && slices.ContainsFunc(taint.Sinks, func(p rule.Pattern) bool {
 			return slices.ContainsFunc(p.Call, func(name string) bool { return strings.HasPrefix(name, "net/http.") || strings.HasPrefix(name, "net.") })
 		})
+		t.seeksUnseen = slices.ContainsFunc(taint.Sources, func(p rule.Pattern) bool { return slices.Contains(p.Value, unseen) })
 		s.trackers[taint] = t
 	}
 	return t
@@ -73,7 +75,13 @@ func (t *tracker) classify(st state) (source *mark, stop bool) {
 		}) {
 			return &mark{at.pos, at.title()}, true
 		}
-		return nil, t.plays(sanitizerRole, at, always)
+		if t.plays(sanitizerRole, at, always) {
+			return nil, true
+		}
+		if st.fill.mixes && t.isUnseen(at) {
+			return &mark{at.pos, at.title()}, true
+		}
+		return nil, false
 	}
 	if !carriesTaint(st.value.Type()) {
 		return nil, !t.isCopied(st.value)
@@ -123,7 +131,7 @@ func (t *tracker) classifyRoot(st state) (source *mark, stop bool) {
 		alias.patterns = t.rules.fitting(valueKind, at.names)
 		isSource = t.plays(sourceRole, &alias, always)
 	}
-	if isSource {
+	if isSource || t.isUnseen(at) {
 		return &mark{at.pos, at.title()}, true
 	}
 	return nil, false

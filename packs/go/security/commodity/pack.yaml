@@ -1,7 +1,7 @@
 summary: Flaws in Go's standard library, x/crypto and the modules that most services use.
 limits: >-
-  Flow is followed inside one package, so input that crosses packages or rests in a database is seen only where an exported
-  function quotes a parameter into SQL or gives it to a shell. A check in middleware is not seen. A test of the addresses that a
+  Flow is followed inside one package. Text from elsewhere counts as input in SQL that is put together, in shell text and in a
+  program's name; for paths and URLs only rows, context values and responses do. A check in middleware is not seen. A test of the addresses that a
   host resolves to counts as a fix for SSRF, although the host may resolve differently a moment later. There is no rule for XXE,
   as encoding/xml resolves no external entity, and bindings to libxml2 are not read. Decoding with gob is left to gosec.
 
@@ -20,12 +20,21 @@ facts:
         net/http.Request.BasicAuth, net/http.Request.MultipartReader, github.com/gorilla/mux.Vars,
         github.com/gorilla/websocket.Conn.ReadMessage, google.golang.org/grpc/metadata.FromIncomingContext]
     - {call: [github.com/gorilla/websocket.Conn.ReadJSON, net.Conn.Read], arg: ["0"]}
+    - {call: [net.PacketConn.ReadFrom, net.UDPConn.ReadFrom*], arg: ["0"]}
+    - {call: [bufio.NewScanner, bufio.NewReader, io.ReadAll, encoding/json.NewDecoder], when: [{arg: ["0"], type: [net.Conn, net.TCPConn], not: {from: [net.Dial*, crypto/tls.Dial*]}}]}
     - {parameter: {index: 1, type: ["*pb.*Request", "*proto.*Request"]}}
   # What the user of a command types. It may choose files and hosts, but not SQL or shell text.
   console:
     - {value: [os.Args, os.Stdin]}
     - {call: [flag.Arg, flag.Args, bufio.Scanner.Text, bufio.Reader.ReadString]}
     - {call: [fmt.Scan, fmt.Scanln, fmt.Scanf], arg: ["*"]}
+  # What someone else may have chosen earlier.
+  second-hand:
+    - {call: [database/sql.Row.Scan, database/sql.Rows.Scan], arg: ["*"]}
+    - {call: [context.Context.Value]}
+  # Places that the program or its operator chose.
+  own-paths:
+    - {call: [os.Executable, os.Getwd, os.UserHomeDir, os.TempDir, os.MkdirTemp, os.File.Name], when: [{not: {arg: [receiver], from: [os.Open*, os.Create]}}]}
   argument:
     - {parameter: {entry: true, type: [string, "[]string", "[]byte", "map[string]string", "map[string]any", any, net/url.Values]}}
     - {parameter: {entry: true, name: "(?i)^(filters?|params|input|criteria|search|opts|options|form|payload|user|query|q|f|p|u)$"}}
@@ -112,8 +121,8 @@ facts:
     - {call: [os/exec.Command], arg: ["3.."], when: [{arg: ["1", "2", "3"], is: &shell '(.*/)?(ba|da|z)?sh'}, {arg: ["0"], is: '(.*/)?(sudo|doas|env|timeout|nohup|nice|chroot|busybox|xargs)'}]}
     - {call: [os/exec.CommandContext], arg: ["4.."], when: [{arg: ["2", "3", "4"], is: *shell}, {arg: ["1"], is: '(.*/)?(sudo|doas|env|timeout|nohup|nice|chroot|busybox|xargs)'}]}
     # A shell that the environment names.
-    - {call: [os/exec.Command], arg: ["2"], when: [{arg: ["0"], constant: false}, {arg: ["1"], is: '-c|/[cC]'}]}
-    - {call: [os/exec.CommandContext], arg: ["3"], when: [{arg: ["1"], constant: false}, {arg: ["2"], is: '-c|/[cC]'}]}
+    - {call: [os/exec.Command], arg: ["2"], when: [{arg: ["0"], constant: false}, {arg: ["1"], is: '-[il]*c|/[cC]'}]}
+    - {call: [os/exec.CommandContext], arg: ["3"], when: [{arg: ["1"], constant: false}, {arg: ["2"], is: '-[il]*c|/[cC]'}]}
     - {call: [syscall.Exec, syscall.ForkExec, os.StartProcess], arg: ["1"], when: [{arg: ["0"], is: *shell}]}
     - assign: [os/exec.Cmd.Args]
       arg: [value]
@@ -124,7 +133,9 @@ facts:
             - nearby:
                 - {call: [os/exec.Command, os/exec.CommandContext, os/exec.LookPath], when: [{arg: ["0", "1"], is: *shell}]}
                 - {assign: [os/exec.Cmd.Path], when: [{arg: [value], is: *shell}]}
-    - {assign: [os/exec.Cmd.Stdin], arg: [value], when: [{nearby: [{call: [os/exec.Command], when: [{arg: ["0"], is: *shell}, {arg: ["1"], present: false}]}]}]}
+    - {assign: [os/exec.Cmd.Stdin], arg: [value], when: [&reads-script {nearby: [{call: [os/exec.Command], when: [{arg: ["0"], is: *shell}, {arg: ["1"], present: false}]}]}]}
+    - {call: [fmt.Fprint*, io.WriteString], arg: ["1.."], when: [{arg: ["0"], from: [os/exec.Cmd.StdinPipe]}, *reads-script]}
+    - {call: ["*.Write"], arg: ["0"], when: [{arg: [receiver], from: [os/exec.Cmd.StdinPipe]}, *reads-script]}
   command-injection.sanitizers:
     - {use: encoded}
     - {call: ["*/shellescape.Quote", "*/go-shellquote.Join"]}
@@ -289,6 +300,8 @@ rules:
     taint:
       - {sources: [{use: request}], sinks: [{use: sql-injection.sinks}, {use: sql-injection.clauses}], sanitizers: [{use: sql-injection.sanitizers}], guards: [{use: well-formed}], dangerous: &sql-signs "'\";("}
       - {sources: [{use: argument}, {use: console}], sinks: [{use: sql-injection.sinks, when: [&built {any: [{text: '[^\x00]'}, {from: [strings.Join, strings.Replace*, strings.Builder.String, bytes.Buffer.String]}]}]}, {use: sql-injection.clauses}], sanitizers: [{use: sql-injection.sanitizers}], guards: [{use: well-formed}], dangerous: *sql-signs}
+      # A statement that is read whole, such as a migration, is not put together.
+      - {sources: [{value: [<unseen>]}], sinks: [{use: sql-injection.sinks, when: [{text: '[^\x00]'}]}], sanitizers: [{use: sql-injection.sanitizers}], guards: [{use: well-formed}], dangerous: *sql-signs}
       # Text from out of sight does not belong between quotes, even if it was stored or a middleware passed it on.
       - {sources: [{use: exported-argument}, {parameter: {entry: true}}, {call: [context.Context.Value]}, {call: [database/sql.Row.Scan, database/sql.Rows.Scan], arg: ["*"]}], sinks: [{use: sql-injection.sinks, when: [{before: "^[^']*('[^']*'[^']*)*'[^']*$"}]}], sanitizers: [{use: sql-injection.sanitizers}], guards: [{use: well-formed}], dangerous: *sql-signs}
 
@@ -333,6 +346,9 @@ rules:
         guards: [{use: well-formed}]
         dangerous: &shell-signs ";|&$`<>()\n'\""
       - {sources: [{use: exported-argument}, {parameter: {entry: true}}], sinks: [{use: command-injection.shells}], sanitizers: [{use: command-injection.sanitizers}], guards: [{use: well-formed}], dangerous: *shell-signs}
+      - {sources: [{value: [<unseen>]}], sinks: [{use: command-injection.shells}], sanitizers: [{use: command-injection.sanitizers}, {use: own-paths}], guards: [{use: well-formed}], dangerous: *shell-signs}
+      # The environment may name a program, as EDITOR does.
+      - {sources: [{value: [<unseen>]}], sinks: [{use: command-injection.programs}], sanitizers: [{use: command-injection.sanitizers}, {use: own-paths}, {call: [os.Getenv, os.LookupEnv]}], guards: [{use: well-formed}], dangerous: *shell-signs}
 
   - bind: argument-injection
     remedy: >-
@@ -480,6 +496,11 @@ rules:
       }
     supersedes: [gosec/G304, gosec/G703]
     taint:
+      - sources: [{use: second-hand}, {value: [net/http.Request.Host, net/http.Response.Header]}]
+        sinks: [{use: path-traversal.sinks, when: [{before: '[/\\]'}]}]
+        sanitizers: [{use: under-a-folder.sanitizers}]
+        guards: [{use: under-a-folder.guards}]
+        dangerous: "/"
       - {sources: [{use: request}], sinks: [{use: path-traversal.sinks}], sanitizers: [{use: under-a-folder.sanitizers}], guards: [{use: under-a-folder.guards}], dangerous: "/"}
       - sources: [{use: request}]
         sinks: [{use: path-traversal.sinks, when: [{before: '^/?$'}, {not: {from: [path/filepath.Join, path.Join]}}]}]
@@ -581,7 +602,7 @@ rules:
       }
     supersedes: [gosec/G107, gosec/G704]
     taint:
-      - {sources: [{use: request}], sinks: [{use: ssrf.sinks}], sanitizers: [{call: [net/url.Values.Encode]}], guards: [{use: host.guards}, {use: ssrf.resolved}], dangerous: "/@."}
+      - {sources: [{use: request}, {use: second-hand}, {value: [net/http.Request.Host]}], sinks: [{use: ssrf.sinks}], sanitizers: [{call: [net/url.Values.Encode]}], guards: [{use: host.guards}, {use: ssrf.resolved}], dangerous: "/@."}
       - {sources: [{use: argument}], sinks: [{use: ssrf.sinks, when: [{before: '^https?://[^/?#]*$'}]}], guards: [{use: host.guards}, {use: ssrf.resolved}], dangerous: "/@#"}
 
   - id: url-path-traversal
@@ -674,6 +695,13 @@ rules:
       - {call: [math/rand.Read, math/rand.Rand.Read]}
       - call: &draws [math/rand.Int*, math/rand.Uint*, math/rand.N, math/rand.Float*, math/rand.Perm, math/rand.Rand.Int*, math/rand.Rand.Uint*, math/rand.Rand.Float*]
         when: [{arg: [result, function], any: [{named: unguessable}, {named: random-text}]}]
+      # A code of six digits.
+      - {call: *draws, when: [{arg: ["0"], is: "900000|999999|1000000"}, {nearby: [{call: [fmt.Sprintf], when: [{arg: ["0"], is: "%0?6d"}]}]}]}
+      # A function makes a secret, and nothing better is there to make it from.
+      - call: *draws
+        when:
+          - anywhere: [{return: {function: "(?i)^(new|gen|generate|make|create|random)(password|token|secret|otp|apikey|sessionid)$"}}]
+          - not: {anywhere: [{call: [crypto/*, golang.org/x/crypto/*, github.com/google/uuid.*, "*/jwt*"]}, {value: [crypto/rand.Reader]}]}
       # A pick from the letters and digits.
       - {call: *draws, when: [{arg: ["0"], is: "36|62"}]}
       - {call: *draws, when: [{nearby: [{assign: [net/http.Cookie.Value], when: [{arg: [value], from: *draws}, {nearby: [{assign: [net/http.Cookie.Name], when: [{arg: [value], is: '(?i).*(sess|token|auth|csrf|sid).*'}]}]}]}]}]}
