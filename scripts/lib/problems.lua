@@ -39,7 +39,7 @@ function problems.of(v)
   end)
   for _, i in ipairs(order) do
     local f = v.findings[i]
-    add(f.line, ("%s (CWE-%d, %s)"):format(f.message, f.cwe, f.severity), f)
+    add(f.line, ("%s (%s%s)"):format(f.message, f.cwe > 0 and ("CWE-%d, "):format(f.cwe) or "", f.severity), f)
   end
   return list
 end
