@@ -92,6 +92,8 @@ var noise = []struct {
 	{regexp.MustCompile(`\b(\d+h)?(\d+m)?\d+\.\d+(µs|ms|s)\b`), "DURATION"},
 	{regexp.MustCompile(`\b\d{4}[/-]\d\d[/-]\d\d[ T]\d\d:\d\d:\d\d([.,]\d+)?|\b\d\d/\w{3}/\d{4} \d\d:\d\d:\d\d|\b\d\d \w{3} \d{4} \d\d:\d\d:\d\d`), "TIME"},
 	{regexp.MustCompile(`/tmp/(src|work)/|\.\./src/`), ""},
+	// The interpreter may live in the user's home folder.
+	{regexp.MustCompile(`(?:\.\./)*/?(?:[\w.@+-]+/)+lib/python3\.\d+/`), "PYTHON/"},
 	{regexp.MustCompile(`/tmp/tmp\w{8}`), "/tmp/TEMP"},
 	{regexp.MustCompile(`(/tmp/[^\s/]*?)\d{5,}`), "${1}N"},
 	{regexp.MustCompile(`(127\.\d+\.\d+\.\d+|localhost|\[::1?\])(:|', |', port=)[3-6]\d{4}\b`), "$1${2}PORT"},
