@@ -6,11 +6,11 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode"
 
 	"golang.org/x/term"
 
 	"harness/instruments/verdict"
+	"harness/runtime/termtext"
 )
 
 type colour string
@@ -81,21 +81,7 @@ func writeJSON(w io.Writer, value any) error {
 	return encoder.Encode(value)
 }
 
-// inert spells out the characters that a terminal would obey, or that would reorder a line.
-func inert(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			fmt.Fprintf(&out, `\u%04x`, r)
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
-
-// oneLine is inert text that cannot pass for a second line of our output.
-func oneLine(text string) string { return strings.ReplaceAll(inert(text), "\n", `\n`) }
+var inert, oneLine = termtext.Inert, termtext.OneLine
 
 // printProblems lists what blocks, in the file:line:column form that editors follow.
 func (s *stream) printProblems(path string, v verdict.Verdict, advisories bool) {

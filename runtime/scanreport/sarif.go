@@ -1,0 +1,148 @@
+package scanreport
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"harness/instruments/repo"
+	"harness/instruments/verdict"
+	"harness/runtime/termtext"
+)
+
+const (
+	sarifSchema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+	// placesPerNotification bounds a log's size. The JSON report lists every file.
+	placesPerNotification = 100
+)
+
+type object = map[string]any
+
+// grades gives SARIF's level, and a score inside the band that GitHub gives the same name.
+var grades = map[verdict.Severity]struct{ level, score string }{
+	verdict.Critical: {"error", "9.5"}, verdict.High: {"error", "8.0"}, verdict.Medium: {"warning", "5.5"}, verdict.Low: {"note", "2.0"},
+}
+
+func sarifLog(result *repo.Result, options Options) object {
+	// A rule is described by its worst finding, which is the first of its first group.
+	rules, index := []object{}, map[string]int{}
+	results := []object{}
+	for _, group := range byRule(result.Findings) {
+		id := ruleID(group[0])
+		if _, ok := index[id]; !ok {
+			index[id] = len(rules)
+			rules = append(rules, sarifRule(group[0], options))
+		}
+		for _, f := range group {
+			results = append(results, sarifResult(f, index[id], options))
+		}
+	}
+	driver := object{"name": "harness", "rules": rules}
+	if version := result.Receipt.Versions["harness"]; version != "" {
+		driver["version"] = version
+	}
+	return object{"$schema": sarifSchema, "version": "2.1.0", "runs": []object{{
+		"tool":       object{"driver": driver},
+		"columnKind": "unicodeCodePoints",
+		"results":    results,
+		"invocations": []object{{
+			"executionSuccessful":        result.Coverage != repo.NoCoverage && !slices.ContainsFunc(result.Instruments, broken),
+			"toolExecutionNotifications": notifications(result),
+		}},
+		"properties": object{"coverage": result.Coverage, "receipt": withoutNulls(*result).Receipt},
+	}}}
+}
+
+func sarifRule(f repo.Finding, options Options) object {
+	guidance := options.guidance(f)
+	summary, tags := cmp.Or(guidance.Message, f.Rule), []string{"security"}
+	if f.CWE > 0 {
+		tags = append(tags, fmt.Sprintf("external/cwe/cwe-%03d", f.CWE))
+	}
+	grade := grades[cmp.Or(f.Severity, verdict.Medium)]
+	return object{
+		"id":                   ruleID(f),
+		"shortDescription":     object{"text": termtext.Inert(summary)},
+		"fullDescription":      object{"text": termtext.Inert(cmp.Or(guidance.Attack, guidance.Failure, summary))},
+		"help":                 object{"text": termtext.Inert(cmp.Or(guidance.Remedy, f.Remedy, summary))},
+		"defaultConfiguration": object{"level": grade.level},
+		"properties":           object{"tags": tags, "security-severity": grade.score},
+	}
+}
+
+func sarifResult(f repo.Finding, ruleIndex int, options Options) object {
+	result := object{
+		"ruleId": ruleID(f), "ruleIndex": ruleIndex, "level": grades[cmp.Or(f.Severity, verdict.Medium)].level,
+		"message":             message(cmp.Or(f.Message, f.Rule)),
+		"locations":           []object{location(f.Path, max(f.Line, 1), f.EndLine)},
+		"partialFingerprints": object{"harnessId/v1": f.ID},
+		"properties":          object{"severity": f.Severity, "test": f.Test, "development": f.Development},
+	}
+	if f.Known {
+		result["baselineState"] = "unchanged"
+	} else if options.Baseline {
+		result["baselineState"] = "new"
+	}
+	var steps []object
+	for _, step := range f.Flow {
+		at := location(cmp.Or(step.Path, f.Path), step.Line, 0)
+		at["message"] = message(step.Text)
+		steps = append(steps, object{"location": at})
+	}
+	if len(steps) > 0 {
+		result["codeFlows"] = []object{{"threadFlows": []object{{"locations": steps}}}}
+	}
+	return result
+}
+
+// In a message, square brackets make a link and braces a placeholder (sections 3.11.5 and 3.11.6).
+var messageEscapes = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
+
+func message(text string) object { return object{"text": messageEscapes.Replace(termtext.Inert(text))} }
+
+// location leaves columns out, as instruments count them in bytes and SARIF cannot.
+func location(path string, line, endLine int) object {
+	segments := strings.Split(path, "/")
+	for i, segment := range segments {
+		// A colon in the first segment would be read as the end of a scheme.
+		segments[i] = strings.ReplaceAll(url.PathEscape(segment), ":", "%3A")
+	}
+	physical := object{"artifactLocation": object{"uri": strings.Join(segments, "/"), "uriBaseId": "%SRCROOT%"}}
+	if line >= 1 {
+		physical["region"] = object{"startLine": line, "endLine": max(line, endLine)}
+	}
+	return object{"physicalLocation": physical}
+}
+
+func notifications(result *repo.Result) []object {
+	notes := []object{}
+	if result.Coverage == repo.NoCoverage {
+		notes = append(notes, object{"level": "error", "message": message("No file was read.")})
+	}
+	for _, o := range result.Instruments {
+		text := message(strings.TrimSuffix(fmt.Sprintf("Instrument %s %s: %s", o.Name, o.Status, o.Reason), ": "))
+		if broken(o) {
+			notes = append(notes, object{"level": "error", "message": text})
+		} else if o.Status == verdict.Disabled {
+			notes = append(notes, object{"level": "note", "message": text})
+		}
+	}
+	add := func(level, noun, state string, spots []blindSpot) {
+		for _, spot := range spots {
+			var places []object
+			for _, path := range spot.paths[:min(len(spot.paths), placesPerNotification)] {
+				places = append(places, location(path, 0, 0))
+			}
+			text := fmt.Sprintf("%s %s: %s", plural(len(spot.paths), noun), state, spot.reason)
+			notes = append(notes, object{"level": level, "message": message(text), "locations": places})
+		}
+	}
+	spots := findBlindSpots(result)
+	add("warning", "file", "unread", spots.unread)
+	add("warning", "file", "read with limits", spots.limited)
+	add("note", "file", "unclaimed", spots.unclaimed)
+	add("note", "path", "left out", spots.leftOut)
+	return notes
+}

@@ -1,0 +1,313 @@
+package scanreport
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"harness/instruments/repo"
+	"harness/instruments/verdict"
+	"harness/runtime/termtext"
+)
+
+const (
+	// Past longReport findings, each rule shows only placesPerRule of them.
+	longReport    = 40
+	placesPerRule = 5
+	reasonsShown  = 8
+	pathsShown    = 3
+	stepsShown    = 6
+	lineWidth     = 100
+)
+
+const bold, dim, red, green, yellow = "1", "2", "31", "32", "33"
+
+var severityColours = map[verdict.Severity]string{verdict.Critical: "1;" + red, verdict.High: red, verdict.Medium: yellow}
+
+// page is a terminal report. Text from the tree or an instrument reaches it only through paint and wrap.
+type page struct {
+	Options
+	w *bufio.Writer
+}
+
+func writeText(w io.Writer, result *repo.Result, options Options) error {
+	p := page{options, bufio.NewWriter(w)}
+	spots := findBlindSpots(result)
+	p.findings(result)
+	p.blindSpots(spots, result.Instruments)
+	p.summary(result, spots)
+	return p.w.Flush()
+}
+
+func (p page) paint(colour, text string) string {
+	if text = termtext.OneLine(text); p.Colour && colour != "" {
+		return "\x1b[" + colour + "m" + text + "\x1b[0m"
+	}
+	return text
+}
+
+// wrap writes a paragraph after a label of ours. Later lines are indented, so none can pass for a heading.
+func (p page) wrap(label, text string) {
+	line := label
+	for i, word := range strings.Fields(text) {
+		word = termtext.OneLine(word)
+		if i > 0 && utf8.RuneCountInString(line+word) >= lineWidth {
+			fmt.Fprintln(p.w, line)
+			line = strings.Repeat(" ", len(label))
+		} else if i > 0 {
+			line += " "
+		}
+		line += word
+	}
+	fmt.Fprintln(p.w, line)
+}
+
+func (p page) limit(n int) int {
+	if p.All {
+		return math.MaxInt
+	}
+	return n
+}
+
+func (p page) findings(result *repo.Result) {
+	var shown []repo.Finding
+	var known, tests int
+	for _, f := range result.Findings {
+		switch {
+		case p.All || p.fails(f) || !f.Known && !f.Test:
+			shown = append(shown, f)
+		case f.Known:
+			known++
+		default:
+			tests++
+		}
+	}
+	places := len(shown)
+	if places > longReport {
+		places = p.limit(placesPerRule)
+	}
+	remedied := map[string]bool{}
+	for _, group := range byRule(shown) {
+		p.rule(group, string(group[0].Severity), places, remedied)
+	}
+	var folded []string
+	if known > 0 {
+		folded = append(folded, plural(known, "finding")+" in the baseline")
+	}
+	if tests > 0 {
+		folded = append(folded, plural(tests, "finding")+" in tests and fixtures")
+	}
+	if p.All {
+		for _, group := range byRule(result.Advisories) {
+			p.rule(group, "advisory", len(group), remedied)
+		}
+	} else if len(result.Advisories) > 0 {
+		folded = append(folded, plural(len(result.Advisories), "advisory"))
+	}
+	if len(folded) > 0 {
+		fmt.Fprintf(p.w, "Not listed (--all lists them): %s.\n\n", strings.Join(folded, ", "))
+	}
+}
+
+// byRule groups findings of one rule and severity, worst first.
+func byRule(findings []repo.Finding) (groups [][]repo.Finding) {
+	order := func(a, b repo.Finding) int {
+		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), strings.Compare(a.Instrument, b.Instrument), strings.Compare(a.Rule, b.Rule))
+	}
+	sorted := slices.Clone(findings)
+	slices.SortStableFunc(sorted, func(a, b repo.Finding) int {
+		return cmp.Or(order(a, b), strings.Compare(a.Path, b.Path), a.Line-b.Line)
+	})
+	for i, f := range sorted {
+		if i == 0 || order(sorted[i-1], f) != 0 {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], f)
+	}
+	return groups
+}
+
+func (p page) rule(group []repo.Finding, label string, places int, remedied map[string]bool) {
+	first := group[0]
+	about := first.Instrument
+	if first.CWE > 0 {
+		about = fmt.Sprintf("CWE-%d, %s", first.CWE, about)
+	}
+	fmt.Fprintln(p.w, p.paint(severityColours[verdict.Severity(label)], strings.ToUpper(label)), p.paint(bold, first.Rule),
+		p.paint(dim, fmt.Sprintf("(%s; %s)", about, plural(len(group), "place"))))
+	alike := !slices.ContainsFunc(group, func(f repo.Finding) bool { return f.Message != first.Message })
+	if alike {
+		p.wrap("  ", first.Message)
+	}
+	listed := group[:min(places, len(group))]
+	for _, f := range listed {
+		fmt.Fprintf(p.w, "    %s  %s\n", p.paint(bold, place(f)), p.paint(dim, f.ID+marks(f)))
+		if !alike {
+			p.wrap("      ", f.Message)
+		}
+		if len(f.Flow) > 0 {
+			p.wrap("      flow: ", flow(f, p.limit(stepsShown)))
+		}
+	}
+	if rest := len(group) - len(listed); rest > 0 {
+		fmt.Fprintf(p.w, "    and %d more (--all lists them)\n", rest)
+	}
+	for _, f := range listed {
+		remedy := cmp.Or(f.Remedy, p.guidance(f).Remedy)
+		if key := ruleID(f) + "\x00" + remedy; remedy != "" && !remedied[key] {
+			remedied[key] = true
+			p.wrap("  Remedy: ", remedy)
+		}
+	}
+	fmt.Fprintln(p.w)
+}
+
+// place is in the file:line:column form that editors follow.
+func place(f repo.Finding) string {
+	if f.Line < 1 {
+		return f.Path
+	}
+	return fmt.Sprintf("%s:%d:%d", f.Path, f.Line, max(f.Column, 1))
+}
+
+func marks(f repo.Finding) (text string) {
+	if f.Test {
+		text += " [test]"
+	}
+	if f.Development {
+		text += " [development only]"
+	}
+	if f.Known {
+		text += " [known]"
+	}
+	return text
+}
+
+func flow(f repo.Finding, limit int) string {
+	var steps []string
+	for _, step := range f.Flow {
+		if step.Path == "" || step.Path == f.Path {
+			steps = append(steps, fmt.Sprintf("%s (line %d)", step.Text, step.Line))
+		} else {
+			steps = append(steps, fmt.Sprintf("%s (%s:%d)", step.Text, step.Path, step.Line))
+		}
+	}
+	if len(steps) > limit {
+		steps = slices.Replace(steps, limit/2, len(steps)-limit/2, "("+plural(len(steps)-limit, "step")+")")
+	}
+	return strings.Join(steps, " -> ")
+}
+
+func (p page) blindSpots(spots blindSpots, instruments []verdict.Outcome) {
+	var disabled []string
+	for _, o := range instruments {
+		if o.Status == verdict.Disabled && !slices.Contains(disabled, o.Name) {
+			disabled = append(disabled, o.Name)
+		}
+	}
+	if len(spots.unread)+len(spots.limited)+len(spots.unclaimed)+len(spots.leftOut)+len(disabled) == 0 &&
+		!slices.ContainsFunc(instruments, broken) {
+		return
+	}
+	fmt.Fprintln(p.w, p.paint(bold, "Blind spots"))
+	for _, o := range instruments {
+		if broken(o) {
+			p.wrap("  Instrument ", fmt.Sprintf("%s %s: %s", o.Name, o.Status, o.Reason))
+		}
+	}
+	p.reasons("Unread", "file", spots.unread)
+	p.reasons("Read with limits", "file", spots.limited)
+	if p.All {
+		p.reasons("Unclaimed", "file", spots.unclaimed)
+	} else if len(spots.unclaimed) > 0 {
+		var kinds []string
+		for _, spot := range spots.unclaimed {
+			kinds = append(kinds, fmt.Sprintf("%s (%d)", spot.reason, len(spot.paths)))
+		}
+		fmt.Fprintf(p.w, "  Unclaimed: %s of no known runtime\n", plural(countPaths(spots.unclaimed), "file"))
+		p.wrap("    ", some(kinds, reasonsShown))
+	}
+	p.reasons("Left out", "path", spots.leftOut)
+	if len(disabled) > 0 {
+		p.wrap("  Disabled: ", strings.Join(disabled, ", "))
+	}
+	fmt.Fprintln(p.w)
+}
+
+func (p page) reasons(title, noun string, spots []blindSpot) {
+	if len(spots) == 0 {
+		return
+	}
+	fmt.Fprintf(p.w, "  %s: %s\n", title, plural(countPaths(spots), noun))
+	listed := spots[:min(len(spots), p.limit(reasonsShown))]
+	for _, spot := range listed {
+		p.wrap("    ", fmt.Sprintf("%s (%d)", spot.reason, len(spot.paths)))
+		if !p.All {
+			fmt.Fprintln(p.w, "     ", p.paint(dim, some(spot.paths, pathsShown)))
+			continue
+		}
+		for _, path := range spot.paths {
+			fmt.Fprintln(p.w, "     ", p.paint(dim, path))
+		}
+	}
+	if rest := spots[len(listed):]; len(rest) > 0 {
+		fmt.Fprintf(p.w, "    and %s for other reasons (--all lists them)\n", plural(countPaths(rest), noun))
+	}
+}
+
+func (p page) summary(result *repo.Result, spots blindSpots) {
+	unread, unclaimed := countPaths(spots.unread), countPaths(spots.unclaimed)
+	read := len(result.Files) - unread - unclaimed
+	switch {
+	case len(result.Findings) > 0:
+		p.tally(result.Findings)
+	case read == 0:
+		fmt.Fprintln(p.w, p.paint(yellow, "No file was read, so this scan says nothing of the code."))
+	case result.Coverage == repo.Complete && read == len(result.Files):
+		fmt.Fprintln(p.w, p.paint(green, "No findings in the "+plural(read, "file")+" read."))
+	default:
+		fmt.Fprintln(p.w, p.paint(yellow, "No findings in the "+plural(read, "file")+" read."))
+	}
+	fmt.Fprintf(p.w, "Coverage: %s. Read %d of %s", p.paint(bold, string(result.Coverage)), read, plural(len(result.Files), "file"))
+	if unread+unclaimed > 0 {
+		fmt.Fprintf(p.w, "; %d unread and %d unclaimed are not known to be safe", unread, unclaimed)
+	}
+	fmt.Fprintln(p.w, ".")
+	if len(result.Findings) > 0 {
+		fmt.Fprintln(p.w, p.paint(dim, `Next: "harness explain ID" describes a finding, and "harness verify ID" checks its fix.`))
+	}
+}
+
+func (p page) tally(findings []repo.Finding) {
+	counts, failing, known := map[verdict.Severity]int{}, 0, 0
+	for _, f := range findings {
+		counts[f.Severity]++
+		if f.Known {
+			known++
+		} else if p.fails(f) {
+			failing++
+		}
+	}
+	var parts []string
+	for _, severity := range []verdict.Severity{verdict.Critical, verdict.High, verdict.Medium, verdict.Low} {
+		if counts[severity] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[severity], severity))
+		}
+	}
+	line, colour := plural(len(findings), "finding")+": "+strings.Join(parts, ", ")+".", yellow
+	if p.Baseline {
+		line += fmt.Sprintf(" %d new, %d known.", len(findings)-known, known)
+	}
+	if p.FailOn.Rank() > 0 {
+		line += fmt.Sprintf(" Failing the scan (%s or worse): %d.", p.FailOn, failing)
+	}
+	if failing > 0 {
+		colour = red
+	}
+	fmt.Fprintln(p.w, p.paint(colour, line))
+}
