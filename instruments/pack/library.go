@@ -24,6 +24,8 @@ type Options struct {
 	Heldout string
 	// Scanners names the instruments that have no catalogue, so that a profile can speak of them.
 	Scanners []string
+	// Audit adds the shipped packs that only the scan of a whole tree uses.
+	Audit bool
 }
 
 // Library resolves each runtime's policy when it is first asked for. It is safe for concurrent use.
@@ -38,7 +40,7 @@ type Library struct {
 // Open reads a user's profile and packs in full, so that a fault in them shows at once. The shipped packs wait.
 func Open(options Options) (*Library, error) {
 	l := &Library{options: options, policies: map[string]func() (*Policy, error){}}
-	l.trees = []tree{{files: options.Shipped, label: "packs", tiers: []Tier{Commodity, Framework}}}
+	l.trees = []tree{{files: options.Shipped, label: "packs", tiers: []Tier{Commodity, Framework}, loopOnly: !options.Audit}}
 	if options.Dir != "" {
 		l.trees[0].files, l.trees[0].label = os.DirFS(options.Dir), options.Dir
 		if _, err := l.trees[0].read(string(General) + "/" + packFile); err != nil {
@@ -174,6 +176,6 @@ func (l *Library) Custom(language verdict.Language) bool {
 	if slices.ContainsFunc(l.profile.controls, func(c Control) bool { return c.Language.Runtime() == language.Runtime() }) {
 		return true
 	}
-	builtIn := tree{files: l.options.Shipped, tiers: l.trees[0].tiers}
+	builtIn := tree{files: l.options.Shipped, tiers: l.trees[0].tiers, loopOnly: l.trees[0].loopOnly}
 	return l.options.Dir != "" && l.hash(l.trees[:1], folders...) != l.hash([]tree{builtIn}, folders...)
 }

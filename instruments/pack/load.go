@@ -44,6 +44,15 @@ type tree struct {
 	// tiers lists those that its packs may have.
 	tiers   []Tier
 	heldout bool
+	// loopOnly hides the packs that are for audits.
+	loopOnly bool
+}
+
+// forAudit reports whether a shipped folder is one that the loop does without. Of the authorization and practice
+// axes, the loop has only Python's unnamed practice pack.
+func forAudit(file string) bool {
+	parts := strings.Split(file, "/")
+	return len(parts) > 3 && parts[1] != axes[0] && slices.Contains(axes, parts[1]) && path.Dir(file) != "python/practice/commodity"
 }
 
 func (t tree) name(file string) string { return filepath.Join(t.label, filepath.FromSlash(file)) }
@@ -72,6 +81,7 @@ func (t tree) list(folder string) ([]string, error) {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
+		case t.loopOnly && forAudit(file):
 		case slices.Contains([]string{".yaml", ".yml", ".txtar"}, strings.ToLower(path.Ext(file))):
 			files = append(files, file)
 		case entry.Type()&fs.ModeSymlink != 0:

@@ -30,6 +30,8 @@ type Options struct {
 	Profile, Packs string
 	// Scanners are the user's own. Each is required for a clean verdict.
 	Scanners []Scanner
+	// Audit adds what only the scan of a whole tree uses: more shipped packs and more lanes.
+	Audit bool
 }
 
 // Scanner is a command that writes SARIF.
@@ -78,7 +80,7 @@ func Unadmitted(options Options, heldout string) (*Panel, error) {
 	for _, scanner := range options.Scanners {
 		uncatalogued = append(uncatalogued, scanner.Name)
 	}
-	library, err := pack.Open(pack.Options{Shipped: packs.Files, Dir: options.Packs, Profile: options.Profile, Heldout: heldout, Scanners: uncatalogued})
+	library, err := pack.Open(pack.Options{Shipped: packs.Files, Dir: options.Packs, Profile: options.Profile, Heldout: heldout, Scanners: uncatalogued, Audit: options.Audit})
 	if err != nil {
 		return nil, err
 	}
