@@ -44,6 +44,9 @@ func (t tree) loadCatalog(language verdict.Language) (*Catalog, error) {
 		return nil, err
 	}
 	catalog := &Catalog{Rules: map[string]map[string]Entry{}, Controls: map[string]string{}, places: map[string]*place{}}
+	if language.IsFormat() {
+		return catalog, nil
+	}
 	for _, name := range names {
 		tool := strings.TrimSuffix(path.Base(name), ".yaml")
 		if catalog.Rules[tool], catalog.places[tool], err = t.loadEntries(name); err != nil {

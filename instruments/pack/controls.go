@@ -45,6 +45,8 @@ type Control struct {
 	Place    fmt.Stringer     `json:"place"`
 	Language verdict.Language `json:"language"`
 	Code     string           `json:"-"`
+	// Deployment is the context in which it runs, whatever the profile declares: RULE/NAME@DEPLOYMENT.flawed.EXT.
+	Deployment string `json:"deployment,omitempty"`
 }
 
 type fixedPlace string
@@ -52,7 +54,7 @@ type fixedPlace string
 func (p fixedPlace) String() string { return string(p) }
 
 var (
-	controlName = regexp.MustCompile(`^(?:([^/]+)/[^/]+\.(flawed|fixed|safe)|unmeasured)\.\w+$`)
+	controlName = regexp.MustCompile(`^(?:([^/]+)/[^/]+?(?:@([^/]+))?\.(flawed|fixed|safe)|unmeasured)\.\w+$`)
 	wantComment = regexp.MustCompile(`(//|#)\s*want\s*$|/\*\s*want\s*\*/}?\s*$`)
 )
 
@@ -65,6 +67,18 @@ func (c Control) Wanted() []int {
 		}
 	}
 	return lines
+}
+
+// Text is the code as instruments read it. Not every format has comments, so theirs lose the "want" marks.
+func (c Control) Text() string {
+	if !c.Language.IsFormat() {
+		return c.Code
+	}
+	lines := strings.Split(c.Code, "\n")
+	for _, n := range c.Wanted() {
+		lines[n-1] = strings.TrimRight(wantComment.ReplaceAllString(lines[n-1], ""), " ")
+	}
+	return strings.Join(lines, "\n")
 }
 
 // twin names the other half of a flawed or fixed control.
@@ -81,7 +95,7 @@ func (p *Pack) readControls(runtime, file, text string) error {
 	for _, member := range archive.Files {
 		c := Control{Pack: p.Path, Tier: p.Tier, Name: member.Name, Code: string(member.Data), Place: fixedPlace(fmt.Sprintf("%s:%d", file, line))}
 		line += 1 + strings.Count(c.Code, "\n")
-		c.Language, _ = verdict.LanguageOf(c.Name)
+		c.Language, _ = verdict.RuntimeOfControl(c.Name)
 		parts := controlName.FindStringSubmatch(c.Name)
 		switch {
 		case parts == nil || string(c.Language.Runtime()) != runtime:
@@ -91,7 +105,7 @@ func (p *Pack) readControls(runtime, file, text string) error {
 		case blank(c.Code):
 			errs = append(errs, fmt.Errorf("%s: %s is empty, so it shows nothing", c.Place, c.Name))
 		default:
-			c.Rule, c.Kind = parts[1], cmp.Or(Kind(parts[2]), Unmeasured)
+			c.Rule, c.Deployment, c.Kind = parts[1], parts[2], cmp.Or(Kind(parts[3]), Unmeasured)
 			p.Controls = append(p.Controls, c)
 		}
 		named[c.Name] = true
@@ -133,7 +147,7 @@ func (p *Policy) Pair(language verdict.Language) (flawed, fixed string) {
 	for _, c := range p.Controls {
 		if c.Kind == Flawed && (c.Language == language || string(c.Language) == p.Runtime) {
 			i := slices.IndexFunc(p.Controls, func(twin Control) bool { return twin.Pack == c.Pack && twin.Name == c.twin() })
-			return c.Code, p.Controls[i].Code
+			return c.Text(), p.Controls[i].Code
 		}
 	}
 	return "", ""

@@ -61,7 +61,7 @@ func Open(options Options) (*Library, error) {
 		l.trees = append(l.trees, heldout)
 	}
 	l.general = sync.OnceValues(func() ([]*Pack, error) { return l.load(string(General)) })
-	for _, language := range runtimes() {
+	for _, language := range runtimes(true) {
 		l.policies[string(language.Runtime())] = sync.OnceValues(func() (*Policy, error) { return l.resolve(language) })
 	}
 	if options.Profile+options.Heldout == "" {
@@ -76,10 +76,12 @@ func (l *Library) Policy(language verdict.Language) (*Policy, error) {
 }
 
 // Policies gives the policy of every runtime that loads, and the faults of the others.
-func (l *Library) Policies() ([]*Policy, error) {
+func (l *Library) Policies() ([]*Policy, error) { return l.policiesOf(runtimes(l.options.Audit)) }
+
+func (l *Library) policiesOf(languages []verdict.Language) ([]*Policy, error) {
 	var policies []*Policy
 	var errs []error
-	for _, language := range runtimes() {
+	for _, language := range languages {
 		if policy, err := l.Policy(language); err == nil {
 			policies = append(policies, policy)
 		} else if !slices.ContainsFunc(errs, func(other error) bool { return errors.Is(other, err) }) {
@@ -125,7 +127,7 @@ func (l *Library) resolve(language verdict.Language) (*Policy, error) {
 
 // check tests the names that need only be known to one runtime.
 func (l *Library) check() error {
-	policies, err := l.Policies()
+	policies, err := l.policiesOf(runtimes(true))
 	if err != nil {
 		return err
 	}
@@ -143,10 +145,16 @@ func (l *Library) check() error {
 // Disabled reports whether the profile switches a scanner off.
 func (l *Library) Disabled(tool string) bool { return slices.Contains(l.profile.Disable, tool) }
 
+// Deployment is the context that the profile declares, if any.
+func (l *Library) Deployment() string { return l.profile.Deployment }
+
+// Audit reports whether the packs and formats of a tree's scan are in force.
+func (l *Library) Audit() bool { return l.options.Audit }
+
 // Hash covers all the rule data in force, wherever it is kept.
 func (l *Library) Hash() string {
 	folders := []string{string(General)}
-	for _, language := range runtimes() {
+	for _, language := range runtimes(l.options.Audit) {
 		folders = append(folders, string(language.Runtime()))
 	}
 	return l.hash(l.trees, folders...)

@@ -111,7 +111,7 @@ func (t tree) checkLayout() error {
 		return err
 	}
 	valid := []string{string(General)}
-	for _, language := range runtimes() {
+	for _, language := range runtimes(true) {
 		valid = append(valid, string(language.Runtime()))
 	}
 	found := false
@@ -137,9 +137,13 @@ func (t tree) stray(file string) error {
 	return fmt.Errorf("%s is no part of a pack: %s", t.name(file), spell.Hint(path.Base(file), []string{packFile, controlsFile, stubsFile}))
 }
 
-// runtimes gives one language for each runtime.
-func runtimes() []verdict.Language {
-	return slices.DeleteFunc(verdict.Languages(), func(l verdict.Language) bool { return l.Runtime() != l })
+// runtimes gives one language for each runtime, with or without the formats.
+func runtimes(formats bool) []verdict.Language {
+	all := slices.DeleteFunc(verdict.Languages(), func(l verdict.Language) bool { return l.Runtime() != l })
+	if formats {
+		return append(all, verdict.Formats()...)
+	}
+	return all
 }
 
 // load reads the packs under a runtime's folder, or under "general".

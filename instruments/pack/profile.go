@@ -83,11 +83,11 @@ func (p *profile) readControl(s Suppression, at *place) error {
 		return at.at("control").errorf("%v", err)
 	}
 	// A second extension keeps a flawed control from the team's own compilers and scanners.
-	language, known := verdict.LanguageOf(strings.TrimSuffix(s.Control, ".txt"))
+	language, known := verdict.RuntimeOfControl(strings.TrimSuffix(s.Control, ".txt"))
 	if !known {
 		return at.at("control").errorf("%s names no language: end it like control.py or control.py.txt", s.Control)
 	}
-	p.controls = append(p.controls, Control{Pack: p.place.file, Name: s.Control, Rule: s.Rule, Kind: Suppressed, Place: at, Language: language, Code: code})
+	p.controls = append(p.controls, Control{Pack: p.place.file, Name: s.Control, Rule: s.Rule, Kind: Suppressed, Place: at, Language: language, Code: code, Deployment: p.Deployment})
 	p.content += fmt.Sprintf("\x00%s", code)
 	return nil
 }

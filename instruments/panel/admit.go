@@ -60,7 +60,7 @@ func (p *Panel) admit(ctx context.Context, language verdict.Language) error {
 // admitAll closes the panel if it is refused. A language whose tools are missing waits until it is used, so that
 // they can still be installed.
 func (p *Panel) admitAll(ctx context.Context) error {
-	for _, language := range verdict.Languages() {
+	for _, language := range p.languages() {
 		if err := p.admit(ctx, language); err != nil && !errors.Is(err, errUndecided) {
 			return errors.Join(err, p.Close())
 		}

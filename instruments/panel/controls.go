@@ -41,15 +41,21 @@ func (p *Panel) TestControls(ctx context.Context, controls []pack.Control) []Con
 	return results
 }
 
+func sourceOf(c pack.Control) verdict.Source {
+	source := verdict.Snippet(c.Language, c.Text())
+	source.Deployment = c.Deployment
+	if _, named := verdict.RuntimeOfControl(c.Name); named {
+		source.Files[0].Path = "control" + path.Ext(c.Name)
+	}
+	return source
+}
+
 func (l *lane) test(ctx context.Context, c pack.Control) ControlResult {
 	policy, err := l.policy()
 	if err != nil {
 		return ControlResult{c, verdict.TestsUnmeasured, err.Error()}
 	}
-	source := verdict.Snippet(l.language, c.Code)
-	if _, named := verdict.LanguageOf(c.Name); named {
-		source.Files[0].Path = "control" + path.Ext(c.Name)
-	}
+	source := sourceOf(c)
 	raw := l.read(ctx, source, l.seats().builtIn())
 	if ctx.Err() != nil {
 		return ControlResult{c, verdict.TestsUnmeasured, context.Cause(ctx).Error()}

@@ -69,6 +69,7 @@ func (l *lane) measure(ctx context.Context, source verdict.Source) verdict.Repor
 // gather reports every tool: one that is silent or untrusted has not completed, whatever else was found.
 func (l *lane) gather(ctx context.Context, source verdict.Source) verdict.Report {
 	tools := l.ready(ctx)
+	source.Deployment = l.library.Deployment()
 	for _, file := range source.Files {
 		if len(file.Text) > verdict.MaxSourceBytes {
 			return verdict.Report{Instruments: fail(tools, "the code is over the limit of 1 MiB")}

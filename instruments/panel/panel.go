@@ -46,11 +46,19 @@ type Panel struct {
 func newPanel(cacheDir string, library *pack.Library, seat func(verdict.Language, *pack.Policy) seats) *Panel {
 	reports, _ := lru.New[[sha256.Size]byte, verdict.Report](cachedReports) // Fails only for a size below 1.
 	p := &Panel{library: library, lanes: map[verdict.Language]*lane{}, reports: reports, timeout: measureTimeout}
-	for _, language := range verdict.Languages() {
+	for _, language := range p.languages() {
 		p.lanes[language] = newLane(language, library, cacheDir, func(policy *pack.Policy) seats { return seat(language, policy) })
 		p.lanes[language].admit = func(ctx context.Context) error { return p.admit(ctx, language) }
 	}
 	return p
+}
+
+// languages lists those that have a lane. Only an audit has the formats.
+func (p *Panel) languages() []verdict.Language {
+	if p.library.Audit() {
+		return append(verdict.Languages(), verdict.Formats()...)
+	}
+	return verdict.Languages()
 }
 
 // Judge builds and scans one file. An empty path gives it a neutral name.

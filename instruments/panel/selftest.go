@@ -132,6 +132,15 @@ func (l *lane) selfTest(ctx context.Context, policy *pack.Policy, instrument ver
 		}
 		return report, nil
 	}
+	if tool.Stage == verdict.Build && l.language.IsFormat() {
+		// A format that cannot be parsed is unmeasured, where code is broken.
+		for _, c := range policy.Controls {
+			if c.Kind == pack.Unmeasured && outcomeOf(instrument.Measure(ctx, sourceOf(c)), tool.Name).Status == verdict.Completed {
+				return errors.New("it accepted a file that cannot be parsed")
+			}
+		}
+		return nil
+	}
 	if tool.Stage == verdict.Build {
 		report, err := try("broken")
 		if err == nil && !slices.ContainsFunc(report.Errors, func(e verdict.Error) bool { return e.Instrument == tool.Name }) {

@@ -11,6 +11,7 @@ import (
 	"harness/instruments/external"
 	"harness/instruments/golang"
 	"harness/instruments/javascript"
+	"harness/instruments/lanes"
 	"harness/instruments/pack"
 	"harness/instruments/python"
 	"harness/instruments/rule"
@@ -37,12 +38,12 @@ type Options struct {
 // Scanner is a command that writes SARIF.
 type Scanner struct {
 	external.Command
-	// Languages lists those that it reads. With none, it reads all.
+	// Languages lists those that it reads. With none, it reads all those of the loop.
 	Languages []verdict.Language
 }
 
 // BuiltIn lists the names that a Scanner cannot take.
-var BuiltIn = []string{"go", "vet", "gosec", "python", "pyflakes", "bandit", "esbuild", pack.Tool, secrets.Tool}
+var BuiltIn = []string{"go", "vet", "gosec", "python", "pyflakes", "bandit", "esbuild", lanes.Parser, pack.Tool, secrets.Tool}
 
 // CacheDir is where tools and passed self-tests are kept.
 func CacheDir() (string, error) {
@@ -100,8 +101,10 @@ func (o Options) seat(cacheDir string, library *pack.Library, language verdict.L
 		s.toolchain = golang.New(golang.Options{CacheDir: cacheDir, Modules: o.GoModules, Rules: rules})
 	case verdict.Python:
 		s.toolchain = python.New(python.Options{CacheDir: cacheDir, Python: o.Python})
-	default:
+	case verdict.JavaScript, verdict.TypeScript:
 		s.toolchain = javascript.New(language)
+	default:
+		s.toolchain = lanes.New(language, rules)
 	}
 	unlessDisabled := func(name string, instrument verdict.Instrument) verdict.Instrument {
 		if library.Disabled(name) {
@@ -113,12 +116,12 @@ func (o Options) seat(cacheDir string, library *pack.Library, language verdict.L
 		s.scanners = append(s.scanners, standIn(disabled(pack.Tool)))
 	} else if policy == nil {
 		s.scanners = append(s.scanners, standIn{Name: pack.Tool, Stage: verdict.Scan, Status: verdict.Unavailable, Reason: "no rules are loaded for " + string(language)})
-	} else if language != verdict.Go {
+	} else if language != verdict.Go && !language.IsFormat() {
 		s.scanners = append(s.scanners, treeEngine(policy, language, library.Custom(language)))
 	}
 	s.scanners = append(s.scanners, unlessDisabled(secrets.Tool, secrets.New()))
 	for _, scanner := range o.Scanners {
-		if len(scanner.Languages) == 0 || slices.Contains(scanner.Languages, language) {
+		if len(scanner.Languages) == 0 && !language.IsFormat() || slices.Contains(scanner.Languages, language) {
 			s.commands = append(s.commands, unlessDisabled(scanner.Name, scanner.Command))
 		}
 	}

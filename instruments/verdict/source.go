@@ -84,10 +84,14 @@ func (l Language) Extension() string {
 			return s.extensions[0]
 		}
 	}
+	if l.IsFormat() {
+		return formatExtensions[l][0]
+	}
 	return ""
 }
 
-// File is one file of a Source. Path only labels findings: no instrument opens it or judges by it.
+// File is one file of a Source. Path only labels findings: no instrument opens it, and only the syntax of a
+// credential file goes by it.
 type File struct {
 	Path string
 	Text string
@@ -100,6 +104,8 @@ type Source struct {
 	// Dir is set when the files are part of a larger program, and is the folder that holds them. Their imports
 	// then resolve from there, and a parameter is not untrusted merely because no caller is in sight.
 	Dir string
+	// Deployment is the context that the profile declares. The panel sets it.
+	Deployment string
 }
 
 // Snippet is a source of one file that has no name of its own.
