@@ -128,14 +128,36 @@ func (c Command) run(ctx context.Context, dir, file, output string) (sarif []byt
 		argv[i] = replacer.Replace(argv[i])
 	}
 
-	timeout := cmp.Or(c.Timeout, defaultTimeout)
+	sarif, exit, err = Process{Argv: argv, Env: os.Environ(), Timeout: c.Timeout}.Run(ctx)
+	if err == nil && mentions("{output}") {
+		if sarif, err = readReport(output); len(sarif) > maxReportBytes {
+			err = errTooLong
+		}
+	}
+	return sarif, exit, err
+}
+
+var errTooLong = errors.New("its report is over the limit of 64 MiB")
+
+// Process is one run of a scanner.
+type Process struct {
+	Argv, Env []string
+	// Dir is the working directory, if not ours.
+	Dir string
+	// Timeout bounds the run. Zero means five minutes.
+	Timeout time.Duration
+}
+
+// Run returns the standard output, and apart from other errors, a non-zero exit, which wraps an *exec.ExitError.
+func (p Process) Run(ctx context.Context) (output []byte, exit, err error) {
+	timeout := cmp.Or(p.Timeout, defaultTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("timed out after %s", timeout))
 	defer cancel()
 	stdout, stderr := &capped{limit: maxReportBytes + 1}, &capped{limit: maxComplaintBytes}
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, stderr, time.Second
+	cmd := exec.CommandContext(ctx, p.Argv[0], p.Argv[1:]...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = p.Dir, stdout, stderr, time.Second
 	// A scanner that loads Go packages must not fetch or compile what a model names.
-	cmd.Env = append(os.Environ(), "GOPROXY=off", "GOFLAGS=-mod=readonly", "GOTOOLCHAIN=local", "CGO_ENABLED=0", "SECURE_HARNESS_KEY=")
+	cmd.Env = append(slices.Clone(p.Env), "GOPROXY=off", "GOFLAGS=-mod=readonly", "GOTOOLCHAIN=local", "CGO_ENABLED=0", "SECURE_HARNESS_KEY=")
 	endWithChildren(cmd)
 	err = cmd.Run()
 	if ctx.Err() != nil {
@@ -143,17 +165,14 @@ func (c Command) run(ctx context.Context, dir, file, output string) (sarif []byt
 	}
 	if exited := new(exec.ExitError); errors.As(err, &exited) && exited.Exited() {
 		lines := strings.Split(strings.TrimSpace(stderr.data.String()), "\n")
-		exit, err = fmt.Errorf("%s ended with %w: %.300s", c.Argv[0], exited, lines[len(lines)-1]), nil
+		exit = fmt.Errorf("%s ended with %w: %.300s", p.Argv[0], exited, lines[len(lines)-1])
 	} else if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", c.Argv[0], err)
+		return nil, nil, fmt.Errorf("%s: %w", p.Argv[0], err)
 	}
-	if sarif = stdout.data.Bytes(); mentions("{output}") {
-		sarif, err = readReport(output)
+	if stdout.data.Len() > maxReportBytes {
+		return nil, exit, errTooLong
 	}
-	if len(sarif) > maxReportBytes {
-		err = errors.New("its report is over the limit of 64 MiB")
-	}
-	return sarif, exit, err
+	return stdout.data.Bytes(), exit, nil
 }
 
 func readReport(path string) ([]byte, error) {

@@ -126,7 +126,7 @@ var cweTag = regexp.MustCompile(`(?i)\bcwe[-_: ]*0*(\d+)`)
 func (r sarifResult) finding(id string, rule sarifRule) verdict.Finding {
 	f := verdict.Finding{
 		Rule: id, Message: cmp.Or(r.Message.Text, rule.ShortDescription.Text, id), Remedy: strings.TrimSpace(rule.Help.Text),
-		Severity: severity(cmp.Or(r.Level, rule.DefaultConfiguration.Level), rule.Properties["security-severity"]),
+		Severity: Severity(cmp.Or(r.Level, rule.DefaultConfiguration.Level), rule.Properties["security-severity"]),
 	}
 	if len(r.Locations) > 0 {
 		place := r.Locations[0].PhysicalLocation
@@ -139,14 +139,20 @@ func (r sarifResult) finding(id string, rule sarifRule) verdict.Finding {
 			labels = "CWE-" + strings.TrimPrefix(target.ID, "CWE-") + " " + labels
 		}
 	}
-	if match := cweTag.FindStringSubmatch(labels); match != nil {
-		f.CWE, _ = strconv.Atoi(match[1])
-	}
+	f.CWE = CWE(labels)
 	return f
 }
 
-// severity prefers a CVSS score, which tools give as "security-severity", to SARIF's three levels.
-func severity(level string, score any) verdict.Severity {
+// CWE is the number of the first weakness that the labels name, or 0.
+func CWE(labels string) (number int) {
+	if match := cweTag.FindStringSubmatch(labels); match != nil {
+		number, _ = strconv.Atoi(match[1])
+	}
+	return number
+}
+
+// Severity prefers a CVSS score, which tools give as "security-severity", to SARIF's three levels.
+func Severity(level string, score any) verdict.Severity {
 	if value, err := strconv.ParseFloat(fmt.Sprint(score), 64); err == nil && value > 0 {
 		switch {
 		case value >= 9:
