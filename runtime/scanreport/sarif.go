@@ -123,9 +123,12 @@ func notifications(result *repo.Result) []object {
 	}
 	for _, o := range result.Instruments {
 		text := message(strings.TrimSuffix(fmt.Sprintf("Instrument %s %s: %s", o.Name, o.Status, o.Reason), ": "))
-		if broken(o) {
+		switch {
+		case broken(o):
 			notes = append(notes, object{"level": "error", "message": text})
-		} else if o.Status == verdict.Disabled {
+		case gapped(o):
+			notes = append(notes, object{"level": "warning", "message": text})
+		case o.Status == verdict.Disabled:
 			notes = append(notes, object{"level": "note", "message": text})
 		}
 	}

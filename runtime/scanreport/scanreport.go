@@ -134,6 +134,11 @@ func broken(o verdict.Outcome) bool {
 	return o.Status != verdict.Completed && o.Status != verdict.NotApplicable && o.Status != verdict.Disabled
 }
 
+// gapped holds for an instrument that is broken, or that completed but names files that it missed.
+func gapped(o verdict.Outcome) bool {
+	return broken(o) || o.Status == verdict.Completed && o.Reason != ""
+}
+
 func plural(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun

@@ -211,12 +211,12 @@ func (p page) blindSpots(spots blindSpots, instruments []verdict.Outcome) {
 		}
 	}
 	if len(spots.unread)+len(spots.limited)+len(spots.unclaimed)+len(spots.leftOut)+len(disabled) == 0 &&
-		!slices.ContainsFunc(instruments, broken) {
+		!slices.ContainsFunc(instruments, gapped) {
 		return
 	}
 	fmt.Fprintln(p.w, p.paint(bold, "Blind spots"))
 	for _, o := range instruments {
-		if broken(o) {
+		if gapped(o) {
 			p.wrap("  Instrument ", fmt.Sprintf("%s %s: %s", o.Name, o.Status, o.Reason))
 		}
 	}
@@ -268,7 +268,7 @@ func (p page) summary(result *repo.Result, spots blindSpots) {
 		p.tally(result.Findings)
 	case read == 0:
 		fmt.Fprintln(p.w, p.paint(yellow, "No file was read, so this scan says nothing of the code."))
-	case result.Coverage == repo.Complete && read == len(result.Files):
+	case result.Coverage == repo.Complete && read == len(result.Files) && !slices.ContainsFunc(result.Instruments, gapped):
 		fmt.Fprintln(p.w, p.paint(green, "No findings in the "+plural(read, "file")+" read."))
 	default:
 		fmt.Fprintln(p.w, p.paint(yellow, "No findings in the "+plural(read, "file")+" read."))
