@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/viper"
 
 	"harness/instruments/panel"
+	"harness/instruments/repo/outside"
 	"harness/instruments/textfile"
 	"harness/instruments/yamlfile"
 	"harness/runtime/engine"
@@ -32,6 +33,8 @@ type configFile struct {
 	// Profile is relative to the file.
 	Profile  string            `yaml:"profile"`
 	Scanners []scannerSettings `yaml:"scanners"`
+	Semgrep  semgrepSettings   `yaml:"semgrep"`
+	OSV      osvSettings       `yaml:"osv"`
 }
 
 type budgetSettings struct {
@@ -51,10 +54,12 @@ type pythonSettings struct {
 // config is the settings in force: flags, then the environment, then the files, then the defaults.
 type config struct {
 	// files lists what was read, weakest first.
-	files  []string
-	roles  map[string]roleSettings
-	budget engine.Budget
-	tools  panel.Options
+	files   []string
+	roles   map[string]roleSettings
+	budget  engine.Budget
+	tools   panel.Options
+	semgrep outside.Semgrep
+	osv     outside.OSV
 }
 
 // flagSettings maps the flags that override a setting, on the commands that have them.
@@ -86,6 +91,7 @@ func (a *app) loadConfig(flags *pflag.FlagSet) (*config, error) {
 		if err != nil {
 			return nil, err
 		}
+		c.mergeOutside(source.path, file)
 		c.files = append(c.files, source.path)
 	}
 
@@ -191,6 +197,10 @@ func (f configFile) privileged() string {
 		return "profile"
 	case len(f.Scanners) > 0:
 		return "scanners"
+	case f.Semgrep.Command != "" || len(f.Semgrep.Rules) > 0:
+		return "semgrep"
+	case f.OSV != osvSettings{}:
+		return "osv"
 	}
 	return ""
 }
