@@ -5,5 +5,5 @@ import "embed"
 
 // Files holds the general pack, and one folder for each runtime.
 //
-//go:embed general go javascript python
+//go:embed general go javascript python compose credentials dockerfile shell sql
 var Files embed.FS

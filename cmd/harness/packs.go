@@ -43,6 +43,7 @@ func (r *packsRun) command(use, short string, args cobra.PositionalArgs, run fun
 		if err != nil {
 			return err
 		}
+		c.tools.Audit = true
 		if r.tools, err = panel.Unadmitted(c.tools, r.heldout); err != nil {
 			return err
 		}
@@ -68,7 +69,7 @@ func (r *packsRun) policies() ([]*pack.Policy, error) {
 
 func (r *packsRun) test(ctx context.Context, patterns []string) error {
 	// Patterns that all name one runtime's folder spare the others from loading.
-	for _, language := range verdict.Languages() {
+	for _, language := range append(verdict.Languages(), verdict.Formats()...) {
 		outside := func(pattern string) bool { return !strings.HasPrefix(pattern+"/", string(language.Runtime())+"/") }
 		if r.language.Language == "" && len(patterns) > 0 && !slices.ContainsFunc(patterns, outside) {
 			r.language.Language = language

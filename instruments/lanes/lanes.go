@@ -26,7 +26,13 @@ type input struct {
 }
 
 // lowerers give, with an error, the statements that they could read.
-var lowerers = map[verdict.Language]func(context.Context, input) ([]statement, error){}
+var lowerers = map[verdict.Language]func(context.Context, input) ([]statement, error){
+	verdict.Dockerfile:  lowerDockerfile,
+	verdict.Compose:     lowerCompose,
+	verdict.SQL:         lowerSQL,
+	verdict.Shell:       lowerShell,
+	verdict.Credentials: lowerCredentials,
+}
 
 // Instrument parses one format and runs its rules. It opens no file, and is safe for concurrent use.
 type Instrument struct {

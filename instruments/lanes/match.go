@@ -29,7 +29,7 @@ var errUnsupported = errors.New("use only regex, and match with call or assign, 
 // supported refuses what the matcher would pass over in silence.
 func supported(set *rule.Set) error {
 	for id, d := range set.Detectors {
-		if d.Query != "" || len(d.Taint) > 0 || slices.ContainsFunc(d.Match, foreignPattern) {
+		if d.Query+d.Routes != "" || len(d.Taint) > 0 || slices.ContainsFunc(d.Match, foreignPattern) {
 			return fmt.Errorf("the rule %s cannot run on this format: %w", id, errUnsupported)
 		}
 	}
