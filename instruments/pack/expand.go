@@ -39,6 +39,7 @@ type expander struct {
 	open            map[string]bool
 	used, usedWords map[string]bool
 	names           []rule.Pattern
+	routing         map[string][]string
 	size            int
 	errs            []error
 }
@@ -207,6 +208,9 @@ func (e *expander) detector(d rule.Detector, at *place) rule.Detector {
 		d.Taint[i] = t
 	}
 	e.checkRegexp(d.Regex, at.at("regex"))
+	if d.Routes != "" {
+		e.routes(d.Routes, at.at("routes"))
+	}
 	// tree-sitter lets a predicate that it does not know match everything.
 	for _, match := range predicate.FindAllStringSubmatch(d.Query, -1) {
 		if match[1] != "" && !slices.Contains(predicates, match[1]) {

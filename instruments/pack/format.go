@@ -48,6 +48,24 @@ type File struct {
 	// Weaknesses lists groups of CWEs that instruments give to one flaw.
 	Weaknesses  [][]int               `yaml:"weaknesses"`
 	Deployments map[string][]Reweight `yaml:"deployments"`
+	// Inventory says what the names in a tree mean.
+	Inventory *Inventory `yaml:"inventory"`
+	// Secrets is what the explanation of any leaked credential says.
+	Secrets *SecretAdvice `yaml:"secrets"`
+}
+
+// SecretAdvice says why a credential in the text is a flaw, and how to replace it.
+type SecretAdvice struct {
+	Attack   string `yaml:"attack"`
+	Rotation string `yaml:"rotation"`
+}
+
+// Inventory classes files by name. Tests and Dependencies are patterns as in .gitignore.
+type Inventory struct {
+	Tests        []string `yaml:"tests"`
+	Dependencies []string `yaml:"dependencies"`
+	// DetectOnly gives the extensions of each runtime that is recognised, but that no instrument reads.
+	DetectOnly map[string][]string `yaml:"detect_only"`
 }
 
 // Definition is a rule as a pack writes it. It has either Bind, the id of a general rule, or an ID of its own.

@@ -98,6 +98,9 @@ func (l *Library) load(folder string) ([]*Pack, error) {
 		if err != nil {
 			return nil, err
 		}
+		if !l.options.Audit {
+			packs = slices.DeleteFunc(packs, (*Pack).describesRoutes)
+		}
 		all = append(all, packs...)
 	}
 	return all, nil
@@ -121,7 +124,7 @@ func (l *Library) resolve(language verdict.Language) (*Policy, error) {
 		return nil, err
 	}
 	policy.Set.Hash = l.hash(l.trees, string(General), policy.Runtime)
-	l.profile.amend(policy, l.options.Scanners)
+	l.profile.amend(policy, l.options.Scanners, l.options.Audit)
 	return policy, nil
 }
 

@@ -36,6 +36,10 @@ type Pack struct {
 	place *place
 }
 
+func (p *Pack) defines(id string) bool {
+	return slices.ContainsFunc(p.Rules, func(d Definition) bool { return d.ID == id })
+}
+
 // tree is a folder of packs.
 type tree struct {
 	files fs.FS

@@ -50,6 +50,8 @@ func (p *Pack) check(t tree) error {
 	if !shipped || p.Tier != General {
 		const why = "only the shipped general pack sets this"
 		refuse(p.Severities != nil, "severities", why)
+		refuse(p.Inventory != nil, "inventory", why)
+		refuse(p.Secrets != nil, "secrets", why)
 		refuse(p.Weaknesses != nil, "weaknesses", why)
 		refuse(p.Deployments != nil, "deployments", why+": define a deployment in the profile")
 	}
@@ -81,7 +83,7 @@ func (d Definition) checkIdentity(at *place) error {
 }
 
 func (d Definition) checkBinding(at *place, tier Tier) error {
-	detects := len(d.Match)+len(d.Taint) > 0 || d.Query+d.Regex != ""
+	detects := len(d.Match)+len(d.Taint) > 0 || d.Query+d.Regex+d.Routes != ""
 	switch {
 	case tier == General && (detects || d.Bind+d.Remedy+d.Overreach+d.Reference != "" || len(d.Supersedes) > 0):
 		return at.errorf("a general rule has only id, cwe, severity, message, and attack or failure: the rest belongs where a language binds it")

@@ -93,6 +93,7 @@ func resolve(language verdict.Language, packs []*Pack, catalog *Catalog) (*Polic
 		e.fact(name, nil)
 	}
 	p.Set.Names, p.usedWords = e.names, e.usedWords
+	p.Set.Routing = e.routing
 	for _, pack := range packs {
 		p.checkReferences(pack, e)
 	}

@@ -121,8 +121,8 @@ func (p *profile) repricings(general *Pack) []repricing {
 	return all
 }
 
-// amend records the profile's changes in a policy's rules.
-func (p *profile) amend(policy *Policy, scanners []string) {
+// amend records the profile's changes in a policy's rules. A general rule that only an audit binds is tried only there.
+func (p *profile) amend(policy *Policy, scanners []string, audit bool) {
 	for _, change := range p.repricings(policy.Packs[0]) {
 		action := "reweights it to " + string(change.Severity)
 		if change.deployment != "" {
@@ -150,7 +150,7 @@ func (p *profile) amend(policy *Policy, scanners []string) {
 		}
 	}
 	for _, c := range p.controls {
-		if string(c.Language.Runtime()) == policy.Runtime {
+		if string(c.Language.Runtime()) == policy.Runtime && (policy.Rules[c.Rule] != nil || audit || !policy.Packs[0].defines(c.Rule)) {
 			policy.Controls = append(policy.Controls, c)
 		}
 	}
@@ -180,7 +180,7 @@ func (p *profile) check(policies []*Policy, general *Pack, scanners []string) er
 	}
 	var errs []error
 	known := func(id string, at *place) {
-		if rules[id] == nil {
+		if rules[id] == nil && !general.defines(id) {
 			errs = append(errs, at.at("rule").unknown("rule", id, sortedKeys(rules)))
 		}
 	}

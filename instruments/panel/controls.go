@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"harness/instruments/pack"
+	"harness/instruments/routes"
 	"harness/instruments/verdict"
 )
 
@@ -73,10 +74,27 @@ func (l *lane) test(ctx context.Context, c pack.Control) ControlResult {
 	if !slices.ContainsFunc(raw.Instruments, func(o verdict.Outcome) bool { return o.Name == tool }) {
 		raw.Add(l.read(ctx, source, l.seats().commands))
 	}
+	if err := judgeRoutes(ctx, policy, source, &raw); err != nil && c.Kind != pack.Unmeasured && len(raw.Errors) == 0 {
+		return ControlResult{c, verdict.TestsFailed, err.Error()}
+	}
 	if problem := fault(c, raw, policy, outcomeOf(raw, tool)); problem != "" {
 		return ControlResult{c, verdict.TestsFailed, problem}
 	}
 	return ControlResult{Control: c, Status: verdict.TestsPassed}
+}
+
+// judgeRoutes takes a control for a whole project, which is what the detectors of routes read.
+func judgeRoutes(ctx context.Context, policy *pack.Policy, source verdict.Source, raw *verdict.Report) error {
+	if policy.Set.Routing == nil {
+		return nil
+	}
+	summary, err := routes.Summarise(ctx, source.Language, source.Files[0])
+	if err != nil {
+		return err
+	}
+	found, err := routes.Judge(ctx, policy.Set, []*routes.Summary{summary})
+	raw.Findings = append(raw.Findings, found.Findings...)
+	return err
 }
 
 // fault says how a raw report differs from what the control must show. tool is the one whose rule is on trial.
@@ -116,9 +134,8 @@ func fault(c pack.Control, raw verdict.Report, policy *pack.Policy, tool verdict
 	if c.Kind == pack.Safe {
 		return ""
 	}
-	// A team's own rule may be stricter than the code of a wider tier.
 	raw.Findings = slices.DeleteFunc(raw.Findings, func(f verdict.Finding) bool {
-		return f.Instrument == pack.Tool && policy.Rules[f.Rule].Tier.Tightens(c.Tier)
+		return f.Instrument == pack.Tool && policy.Rules[f.Rule].MayFireOn(c)
 	})
 	var blocking []string
 	for _, f := range policy.Apply(raw).Findings {

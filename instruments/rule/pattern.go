@@ -134,6 +134,8 @@ type Detector struct {
 	Query string `yaml:"query,omitempty"`
 	// Regex is a regular expression over the file's text.
 	Regex string `yaml:"regex,omitempty"`
+	// Routes is one of RouteFlaws. It is judged over a whole project, by the RouteFacts.
+	Routes string `yaml:"routes,omitempty"`
 }
 
 // Set is all that an engine needs for one language, with every Use replaced by its patterns. It is never changed.
@@ -146,6 +148,8 @@ type Set struct {
 	Names []Pattern
 	// Words holds the word lists, in lower case.
 	Words map[string][]string
+	// Routing holds the names in each of the RouteFacts.
+	Routing map[string][]string
 	// Stubs holds Go declarations by import path. They stand in for a module that is not installed, so that its
 	// users are scanned although their build stays unmeasured.
 	Stubs map[string]string

@@ -25,6 +25,25 @@ weaknesses:
   - [400, 770]
   - [611, 776]
 
+# What names mean to "harness scan". Findings in tests are one step less severe, and dependencies are left out.
+inventory:
+  tests: [test/, tests/, testdata/, __tests__/, __mocks__/, fixtures/, __fixtures__/, e2e/, "*_test.go", "test_*.py", "*_test.py",
+    tests.py, conftest.py, "*.test.[jt]s", "*.test.[jt]sx", "*.test.[cm][jt]s", "*.spec.[jt]s", "*.spec.[jt]sx", "*.spec.[cm][jt]s"]
+  dependencies: [node_modules/, bower_components/, site-packages/, .venv/]
+  detect_only:
+    java: [.java]
+    c: [.c, .h]
+    c++: [.cc, .cpp, .cxx, .hh, .hpp, .hxx]
+
+# What "harness explain" adds for a credential.
+secrets:
+  attack: Anyone who can read the repository, its history, a fork or a build of it can use the credential as its owner.
+  rotation: |
+    1. Make a new credential where this one was issued, and put it in the environment or a secret store.
+    2. Deploy with the new one, then revoke the old one. If the repository is public, revoke it first.
+    3. Read the issuer's logs for uses that were not yours.
+    4. Remove the value from the file. That alone is not enough, since the history and every clone still hold it.
+
 # A profile chooses one with "deployment".
 deployments:
   private-network:
@@ -261,3 +280,28 @@ rules:
     severity: medium
     message: A credential is kept in web storage
     attack: Any script that gets into the page can copy it, and it outlives the session.
+  - id: missing-authentication
+    cwe: 306
+    severity: high
+    message: A route reads or changes stored data without asking who calls it
+    attack: Anyone who can reach the server requests the path, with no account.
+  - id: missing-ownership-check
+    cwe: 639
+    severity: high
+    message: The client's id chooses an object, with no check of its owner or of a role
+    attack: A signed-in user changes the id in the request, and reads or changes another user's record.
+  - id: client-set-privilege
+    cwe: 915
+    severity: high
+    message: The client can set a field that grants privilege
+    attack: The caller adds a role or an admin flag to the request, and the account is stored with it.
+  - id: weaker-route-guard
+    cwe: 862
+    severity: medium
+    message: A route is guarded less than the others of its router
+    attack: A caller who is refused by the other routes uses the one whose guard was forgotten.
+  - id: default-admin-credential
+    cwe: 1392
+    severity: high
+    message: An administrator's password ships with the code
+    attack: Anyone who has read the source signs in to each installation where it was not changed.

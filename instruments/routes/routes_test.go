@@ -1,0 +1,118 @@
+package routes_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/tools/txtar"
+
+	"harness/instruments/pack"
+	"harness/instruments/routes"
+	"harness/instruments/verdict"
+	"harness/packs"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// judge passes each summary through JSON, as a cache does.
+func judge(ctx context.Context, profile string, files []txtar.File) ([]string, error) {
+	var summaries []*routes.Summary
+	for _, file := range files {
+		language, _ := verdict.LanguageOf(file.Name)
+		summary, stored := must(routes.Summarise(context.WithoutCancel(ctx), language, verdict.File{Path: file.Name, Text: string(file.Data)})), new(routes.Summary)
+		if err := json.Unmarshal(must(json.Marshal(summary)), stored); err != nil {
+			return nil, err
+		}
+		summaries = append(summaries, stored)
+	}
+	library := must(pack.Open(pack.Options{Shipped: packs.Files, Profile: profile, Audit: true}))
+	report, err := routes.Judge(ctx, must(library.Policy(summaries[0].Runtime)).Set, summaries)
+	var found []string
+	for _, f := range report.Findings {
+		found = append(found, fmt.Sprintf("%s:%d %s", f.Path, f.Line, f.Rule))
+	}
+	slices.Sort(found)
+	return found, err
+}
+
+func TestGuardsAndHandlersAreFollowedAcrossFiles(t *testing.T) {
+	for _, name := range []string{"flask", "fastapi", "express", "go", "cycles"} {
+		t.Run(name, func(t *testing.T) {
+			files := must(txtar.ParseFile("testdata/" + name + ".txtar")).Files
+			var want []string
+			for _, file := range files {
+				for i, line := range strings.Split(string(file.Data), "\n") {
+					if _, id, marked := strings.Cut(line, " want "); marked {
+						want = append(want, fmt.Sprintf("%s:%d %s", file.Name, i+1, id))
+					}
+				}
+			}
+			slices.Sort(want)
+			if got := must(judge(t.Context(), "", files)); !slices.Equal(got, want) {
+				t.Errorf("got %q\nwant %q", got, want)
+			}
+		})
+	}
+}
+
+func TestTheDocumentedFactsChangeWhatIsFound(t *testing.T) {
+	blocks := regexp.MustCompile("(?s)```txtar\n(.*?)```").FindAllSubmatch(must(os.ReadFile("../../docs/scan-authorization.md")), -1)
+	archive, dir := txtar.Parse(blocks[0][1]), t.TempDir()
+	archive.Files = append(archive.Files, txtar.File{Name: "policy/packs/python/authorization/project/controls.txtar", Data: blocks[1][1]})
+	if err := os.CopyFS(dir, must(txtar.FS(archive))); err != nil {
+		t.Fatal(err)
+	}
+	profile, app := filepath.Join(dir, "policy"), archive.Files[:1]
+	for profile, want := range map[string]string{"": "app.py:7 missing-authentication", profile: "app.py:11 missing-ownership-check"} {
+		if got := must(judge(t.Context(), profile, app)); !slices.Equal(got, []string{want}) {
+			t.Errorf("with the profile %q: got %q, want %q", profile, got, want)
+		}
+	}
+	loop := must(pack.Open(pack.Options{Shipped: packs.Files, Profile: profile}))
+	if must(loop.Policy(verdict.Python)).Set.Routing != nil {
+		t.Error("the loop has taken in the facts of routes")
+	}
+}
+
+func TestAFileThatCannotBeParsedHasNoSummary(t *testing.T) {
+	for _, language := range verdict.Languages() {
+		if s, err := routes.Summarise(t.Context(), language, verdict.Snippet(language, "app.get((").Files[0]); err == nil || s != nil {
+			t.Errorf("%s: got %v, %v", language, s, err)
+		}
+	}
+}
+
+func TestASummaryLeavesOutAKey(t *testing.T) {
+	s := must(routes.Summarise(t.Context(), verdict.Python, verdict.File{Path: "a.py", Text: `get("/notes", "q8Zr/41xk")`}))
+	if stored := string(must(json.Marshal(s))); strings.Contains(stored, "q8Zr") || !strings.Contains(stored, "/notes") {
+		t.Error(stored)
+	}
+}
+
+func TestAnInterruptedJudgementIsAnError(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := judge(ctx, "", must(txtar.ParseFile("testdata/go.txtar")).Files); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestARouterThatFansOutWithoutEndIsRefused(t *testing.T) {
+	code := "import flask\ndef grow(r):\n" + strings.Repeat("    grow(r)\n", 12) + "grow(flask.Flask('a'))\n"
+	if _, err := judge(t.Context(), "", []txtar.File{{Name: "a.py", Data: []byte(code)}}); err == nil || !strings.Contains(err.Error(), "tangled") {
+		t.Errorf("got %v", err)
+	}
+}
