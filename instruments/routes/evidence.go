@@ -103,8 +103,8 @@ type survey struct {
 	// code lists the functions that are not named guards.
 	code  []*closure
 	found traits
-	// gate marks a function that has no guard's name, but looks at the caller and may refuse.
-	gate bool
+	// gates lists those of them that look at the caller and may refuse.
+	gates []*closure
 }
 
 func (p *project) survey(pieces []*value) *survey {
@@ -154,8 +154,9 @@ func (s *survey) function(c *closure) {
 	}
 	s.code = append(s.code, c)
 	found := s.read(c, callDepth)
-	s.found |= found
-	s.gate = s.gate || found.any(refuses|redirects) && found.any(readsIdentity|checksRole)
+	if s.found |= found; found.any(refuses|redirects) && found.any(readsIdentity|checksRole) {
+		s.gates = append(s.gates, c)
+	}
 	for _, param := range c.Params {
 		before := s.found
 		s.found = 0

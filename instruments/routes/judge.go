@@ -41,6 +41,7 @@ func Judge(ctx context.Context, set *rule.Set, summaries []*Summary) (verdict.Re
 			families[a.family()].add(a)
 		}
 	}
+	discount(all)
 	findings := map[bool][]verdict.Finding{}
 	ids := slices.Sorted(maps.Keys(set.Detectors))
 	report := func(doubt bool, flaw, file string, line, column int) {
@@ -69,6 +70,21 @@ func Judge(ctx context.Context, set *rule.Set, summaries []*Summary) (verdict.Re
 		_, certain := slices.BinarySearchFunc(sure, f, pack.InOrder)
 		return certain
 	})}, nil
+}
+
+// discount drops the gates behind which several routes still ask for a sign-in, as such a gate must let strangers by.
+func discount(all []*assessed) {
+	repeated := map[*closure]int{}
+	for _, a := range all {
+		if a.own.found&(signedIn|privileged|checksOwner) == signedIn {
+			for _, gate := range a.before.gates {
+				repeated[gate]++
+			}
+		}
+	}
+	for _, a := range all {
+		a.before.gates = slices.DeleteFunc(a.before.gates, func(gate *closure) bool { return repeated[gate] >= minSiblings })
+	}
 }
 
 func distinct(findings []verdict.Finding) []verdict.Finding {
@@ -105,7 +121,7 @@ func (a *assessed) level() int {
 
 // restricted reports whether anything on the way may check a role.
 func (a *assessed) restricted() bool {
-	return a.level() == 2 || a.own.found.any(checksRole) || a.before.found.any(checksRole) && (a.before.gate || a.before.found.any(signedIn))
+	return a.level() == 2 || a.own.found.any(checksRole) || a.before.found.any(checksRole) && (len(a.before.gates) > 0 || a.before.found.any(signedIn))
 }
 
 func (a *assessed) reads() bool { return a.method == "" || slices.Index(httpMethods, a.method) < 3 }
@@ -115,7 +131,7 @@ func (a *assessed) flaw(siblings *tally) string {
 	checked := a.own.found.any(readsIdentity | checksRole | checksOwner | refuses)
 	switch data := a.own.found.any(touchesData); {
 	case a.public || checked || a.own.code == nil:
-	case a.level() == 0 && data && !a.before.gate:
+	case a.level() == 0 && data && len(a.before.gates) == 0:
 		return rule.Anonymous
 	case (data || !a.reads()) && siblings.outrank(a) && (a.level() == 0 || !a.restricted()):
 		return rule.Weaker

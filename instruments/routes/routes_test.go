@@ -49,7 +49,7 @@ func judge(ctx context.Context, profile string, files []txtar.File) ([]string, e
 }
 
 func TestGuardsAndHandlersAreFollowedAcrossFiles(t *testing.T) {
-	for _, name := range []string{"flask", "fastapi", "express", "go", "cycles"} {
+	for _, name := range []string{"flask", "fastapi", "express", "go", "gate", "cycles"} {
 		t.Run(name, func(t *testing.T) {
 			files := must(txtar.ParseFile("testdata/" + name + ".txtar")).Files
 			var want []string

@@ -54,8 +54,8 @@ facts:
         "*/auth", "*/auth/*", "*/oauth*", "*/oidc*", "*/sso*", "*/callback*", "*/token", "*/access-token", "*/forgot*",
         "*/reset-password*", "*/reset_password*", "*/reset/*", "*/password-re*", "*/verify*", "*/confirm*", "*/health*",
         "*/ready*", "*/readiness", "*/live", "*/livez", "*/liveness", "*/ping", "*/status", "*/version", "*/about",
-        "*/docs*", "*/openapi*", "*/swagger*", "*/static/*", "*/assets/*", "*/public/*", "*/webhook*", "*/robots.txt",
-        "*/favicon*", "*/sitemap*", "/.well-known/*"]
+        "/tos", "/terms*", "/privacy*", "*/docs*", "*/openapi*", "*/swagger*", "*/static/*", "*/assets/*", "*/public/*",
+        "*/webhook*", "*/robots.txt", "*/favicon*", "*/sitemap*", "/.well-known/*"]
   routes.data:
     - value: [SQL, db, database, "*dao", "*repo", repos, "*repository", store, storage, prisma, knex, pool.query,
         collection, "find_one*", "find_by*", find_all, find_many, find_unique, delete_one, delete_many, update_one,

@@ -57,8 +57,8 @@ facts:
         "*/auth", "*/auth/*", "*/oauth*", "*/oidc*", "*/sso*", "*/callback*", "*/token", "*/access-token", "*/forgot*",
         "*/reset-password*", "*/reset_password*", "*/reset/*", "*/password-re*", "*/verify*", "*/confirm*", "*/health*",
         "*/ready*", "*/readiness", "*/live", "*/livez", "*/liveness", "*/ping", "*/status", "*/version", "*/about",
-        "*/docs*", "*/openapi*", "*/swagger*", "*/static/*", "*/assets/*", "*/public/*", "*/webhook*", "*/robots.txt",
-        "*/favicon*", "*/sitemap*", "/.well-known/*"]
+        "/tos", "/terms*", "/privacy*", "*/docs*", "*/openapi*", "*/swagger*", "*/static/*", "*/assets/*", "*/public/*",
+        "*/webhook*", "*/robots.txt", "*/favicon*", "*/sitemap*", "/.well-known/*"]
   routes.data:
     - value: [SQL, db, database, "*dao", "*repo", repos, "*repository", store, storage, query.all, "query.get*",
         "query.filter*", objects, execute, find, find_one, insert_one, delete_one, update_one, commit, crud,
