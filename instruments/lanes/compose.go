@@ -128,7 +128,7 @@ func (c compose) text(node *yaml.Node) string {
 	if !strings.Contains(node.Value, "$") {
 		return node.Value
 	}
-	substitutions := strings.Count(node.Value, "${")
+	substitutions := strings.Count(node.Value, "$")
 	if c.spent += substitutions * len(node.Value); substitutions > maxSubstitutions || c.spent > maxExpand {
 		c.fail(errTooComplex)
 		return unknown

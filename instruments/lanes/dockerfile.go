@@ -13,8 +13,11 @@ import (
 	"github.com/moby/buildkit/frontend/dockerfile/shell"
 )
 
-// maxSubstitutions bounds the "${" in one value, which both Docker's and Compose's expansion recurse on.
-const maxSubstitutions = 100
+// Docker's and Compose's expansion take more than linear time, so the "$" in one value, and in a Dockerfile, are bounded.
+const (
+	maxSubstitutions     = 300
+	maxFileSubstitutions = 5000
+)
 
 var (
 	runPrefix   = lazy(`(?i)^\s*(onbuild(\s|\\\n)+)?\w+(\s|\\\n|--[^\s\\]+)*`)
@@ -59,7 +62,7 @@ type dockerfile struct {
 
 func lowerDockerfile(ctx context.Context, file input) ([]statement, error) {
 	// The parser itself expands the words of a line that may start a here-document.
-	if strings.Count(file.text, "${")-strings.Count(file.text, "}") > maxSubstitutions {
+	if strings.Count(file.text, "$") > maxFileSubstitutions {
 		return nil, errTooComplex
 	}
 	result, err := parser.Parse(strings.NewReader(file.text))
@@ -91,7 +94,7 @@ func lowerDockerfile(ctx context.Context, file input) ([]statement, error) {
 }
 
 func (d *dockerfile) expand(word string, line int) value {
-	if strings.Count(word, "${") > maxSubstitutions {
+	if strings.Count(word, "$") > maxSubstitutions {
 		d.fail(errTooComplex)
 		return literal(unknown)
 	}
@@ -173,9 +176,13 @@ func (d *dockerfile) set(instruction string, words []string, at *parser.Node) {
 		}
 		// Each name is on the line of the one before it, or on a later one.
 		for n, here := line, rest; ; n, here = n+1, d.lines[n] {
-			if _, after, found := strings.Cut(here, name+"="); found && !isComment(d.lines[n-1]) {
+			if _, after, found := strings.Cut(here, name+"="); found && (n == line || !isComment(here)) {
 				line, rest = n, after
 				break
+			}
+			if d.spent += 1 + len(here); d.spent > maxExpand {
+				d.fail(errTooComplex)
+				return
 			}
 			if n >= min(at.EndLine, len(d.lines)) {
 				break

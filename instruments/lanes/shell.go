@@ -13,14 +13,15 @@ import (
 
 // Limits past which a file is unmeasured, so that none can exhaust the stack, the memory or the time.
 const (
-	maxFrames  = 20_000
-	maxScripts = 8
-	maxOrigins = 200
-	maxExpand  = 16 << 20
+	maxFrames   = 20_000
+	maxScripts  = 8
+	maxCommands = 100_000
+	maxOrigins  = 200
+	maxExpand   = 16 << 20
 )
 
 var (
-	errTooComplex = errors.New("it nests or expands too far")
+	errTooComplex = errors.New("it is too long, or nests or expands too far")
 
 	shells = []string{"sh", "bash", "dash", "ash", "ksh", "zsh"}
 	// wrappers run the command that follows their own options. These are the options that take a value.
@@ -253,6 +254,10 @@ func (s *script) unwrap(words []placed) []placed {
 }
 
 func (s *script) command(words []placed, stdin []string) []string {
+	if len(s.statements) > maxCommands {
+		s.fail(errTooComplex)
+		return nil
+	}
 	if words = s.unwrap(words); len(words) == 0 {
 		return stdin
 	}

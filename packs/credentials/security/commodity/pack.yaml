@@ -8,7 +8,7 @@ facts:
       when:
         - arg: [key]
           text: '(?i)(password|passwd|passphrase|[_.-]pwd|(^|[_.-])pass|secret|token|secret_key_base|:_auth|^_auth|(api|app|secret|private|access|master|encryption|signing|account)[_.-]?key)$'
-        - {arg: [value], constant: true, not: {text: '(?i)^\s*$|^(true|false|yes|no|on|off|none|null|[01]|x{3,}|\*+|\.+|-+)$|^(~?/|\.\.?/|\$[{(]|\$[a-z_]+$|<.*>$|%\w*%?$|__\w+__$|@\w+@$)|\{\{|^(your|insert|replace|enter)[-_ ]|[-_ ]here$|placeholder|change[-_ ]?(me|this|it)|example|dummy|redacted|^(todo|tbd|fixme|secret|password)$|x{6}|^encrypted:|^ENC\[|^(op|vault)://'}}
+        - {arg: [value], constant: true, not: {text: '(?i)^\s*$|^(true|false|yes|no|on|off|none|null|[01]|x{3,}|\*+|\.+|-+)$|^(~?/|\.\.?/|\$[{(]|\$[a-z_]+$|<.*>$|%\w*%?$|__\w+__$|@\w+@$)|\{\{|^(your|insert|replace|enter)[-_ ]|[-_ ]here$|placeholder|change[-_ ]?(me|this|it)|example|dummy|^(test|sample|fake|mock)[-_]|^[a-z_-]+[-_](client[-_]secret|api[-_]key)$|redacted|^(todo|tbd|fixme|secret|password)$|x{6}|^encrypted:|^ENC\[|^(op|vault)://'}}
     - assign: ["*"]
       when: [{arg: [value], text: '://[^/\s:@]*:[^/\s@\x00$<{%*][^/\s@\x00]*@', not: {text: '(?i):(password|pass|secret|change[-_]?me|your[\w-]*)@'}}]
     - {assign: [auth], when: [{arg: [value], is: '[A-Za-z0-9+/]{12,}=*'}]}

@@ -1,16 +1,17 @@
 summary: Downloads that are run, eval of input, credentials, TLS checks, modes and temporary files in shell scripts.
 limits: Reads a script from top to bottom, as bash, and knows nothing of branches, checks on input, a function's arguments
-  or sourced files. Any checksum or signature command in the file vouches for all its saved downloads.
+  or sourced files, and does not read SQL in a here-document.
+  Any checksum or signature command in the file vouches for all its saved downloads.
 
 facts:
   credential:
     - assign: ["*"]
       when:
         - arg: [key]
-          text: '(?i)(password|passwd|passphrase|[_.-]pwd|(^|[_.-])pass|secret|token|secret_key_base|:_auth|^_auth|(api|app|secret|private|access|master|encryption|signing|account)[_.-]?key)$'
+          text: '(?i)(password|passwd|passphrase|[_.-]pwd|[_.-]pass|secret|token|secret_key_base|:_auth|^_auth|(api|app|secret|private|access|master|encryption|signing|account)[_.-]?key)$'
         - {arg: [value.written], constant: true, not: {text: &placeholder '(?i)^\s*$|^(true|false|yes|no|on|off|none|null|[01]|x{3,}|\*+|\.+|-+)$|^(~?/|\.\.?/|\$[{(]|\$[a-z_]+$|<.*>$|%\w*%?$|__\w+__$|@\w+@$)|\{\{|^(your|insert|replace|enter)[-_ ]|[-_ ]here$|placeholder'}}
     - assign: ["*"]
-      when: [{arg: [value.written], text: &url-password '://[^/\s:@]*:[^/\s@\x00$<{%*][^/\s@\x00]*@'}]
+      when: [{arg: [value.written], text: &url-password '://[^/\s:@]*:[^/\s@\x00$<{%*][^/\s@\x00]*@', not: {text: '://user(name)?:pass(word)?@'}}]
     - call: ["*"]
       when: [{arg: ["*.written"], text: *url-password}]
     - call: ["*"]

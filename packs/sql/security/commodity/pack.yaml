@@ -1,6 +1,7 @@
 summary: Blanket grants, superusers and literal passwords in SQL scripts for PostgreSQL, MySQL and SQL Server.
 limits: Knows quoting and comments, but no grammar, so a misspelt statement is read without complaint. It does not see a
-  password in the rows of an INSERT, or a statement that is put together from pieces.
+  password in the rows of an INSERT, or a statement that is put together from pieces. It guesses whether a backslash
+  escapes a quote, and a wrong guess can hide a statement.
 
 rules:
   - id: grant-all
