@@ -100,7 +100,7 @@ func (w *worker) scanWithStubs(u *unit, report *verdict.Report, outcome []verdic
 		u.record(report, outcome, nil, err)
 		return
 	}
-	if !u.isWorthStubbing(rules.Stubs()) {
+	if !u.InProgram && !u.isWorthStubbing(rules.Stubs()) {
 		return
 	}
 	importer := &standIns{unit: u, stubs: rules.Stubs(), made: map[string]*types.Package{}}

@@ -57,6 +57,8 @@ type Finding struct {
 	Development bool `json:"development,omitempty"`
 	// Known marks a finding that the baseline holds. It does not fail the scan.
 	Known bool `json:"known,omitempty"`
+	// Anchor lets a later scan tell this finding from its twins. It is opaque.
+	Anchor string `json:"anchor,omitempty"`
 }
 
 // Receipt says what was scanned, and with what.
@@ -80,6 +82,9 @@ type Result struct {
 	LeftOut     []Omission        `json:"left_out"`
 	Instruments []verdict.Outcome `json:"instruments"`
 	Receipt     Receipt           `json:"receipt"`
+
+	// completed names, by path, the instruments that read a file to its end.
+	completed map[string][]string
 }
 
 // The name and version of a stored Result, which is also what a baseline is.

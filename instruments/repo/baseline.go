@@ -1,0 +1,50 @@
+package repo
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+)
+
+const maxBaselineBytes = 256 << 20
+
+// ReadBaseline reads the JSON of an earlier scan.
+func ReadBaseline(name string) (*Result, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the baseline: %w", err)
+	}
+	defer file.Close()
+	const cure = `write one with "harness scan --format json -o FILE"`
+	var baseline Result
+	switch err := json.NewDecoder(io.LimitReader(file, maxBaselineBytes)).Decode(&baseline); {
+	case err != nil:
+		return nil, fmt.Errorf("%s is not the JSON of a scan, of at most 256 MiB (%w): %s", name, err, cure)
+	case baseline.Format != Format:
+		return nil, fmt.Errorf("%s is not the result of a scan: %s", name, cure)
+	case baseline.Version != FormatVersion:
+		return nil, fmt.Errorf("%s has format version %d, and this program reads version %d: %s", name, baseline.Version, FormatVersion, cure)
+	}
+	return &baseline, nil
+}
+
+// Compare marks the findings that a baseline holds. Each of its findings answers for one twin, the most alike first.
+func (r *Result) Compare(baseline *Result) {
+	unmatched := map[string][]anchor{}
+	for _, f := range baseline.Findings {
+		unmatched[f.anchor().family] = append(unmatched[f.anchor().family], f.anchor())
+	}
+	for least := 2; least >= 0; least-- {
+		for i, f := range r.Findings {
+			a := f.anchor()
+			// A baseline that was trimmed to ids still serves.
+			for _, key := range []string{a.family, f.ID} {
+				if n := slices.IndexFunc(unmatched[key], func(old anchor) bool { return old.likeness(a) >= least }); n >= 0 && !r.Findings[i].Known {
+					r.Findings[i].Known, unmatched[key] = true, slices.Delete(unmatched[key], n, n+1)
+				}
+			}
+		}
+	}
+}

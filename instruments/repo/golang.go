@@ -1,0 +1,120 @@
+package repo
+
+import (
+	"context"
+	"go/build"
+	"go/build/constraint"
+	"go/parser"
+	"go/token"
+	"io"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"harness/instruments/verdict"
+)
+
+// goFile is a Go file with what its head says.
+type goFile struct {
+	entry
+	text, pkg string
+	imports   []string
+	// tags are those that its build constraint names.
+	tags []string
+}
+
+func parseGo(e entry, text string) goFile {
+	f := goFile{entry: e, text: text}
+	tree, _ := parser.ParseFile(token.NewFileSet(), "", text, parser.ImportsOnly|parser.ParseComments|parser.SkipObjectResolution)
+	f.pkg = tree.Name.Name // A syntax error is reported when the file is judged.
+	for _, spec := range tree.Imports {
+		f.imports = append(f.imports, strings.Trim(spec.Path.Value, "\"`"))
+	}
+	for _, group := range tree.Comments {
+		for _, comment := range group.List {
+			if expression, err := constraint.Parse(comment.Text); err == nil && comment.Pos() < tree.Package {
+				expression.Eval(func(tag string) bool { f.tags = append(f.tags, tag); return false })
+			}
+		}
+	}
+	return f
+}
+
+func (f goFile) builtBy(c build.Context) bool {
+	c.OpenFile = func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(f.text)), nil }
+	match, err := c.MatchFile("", path.Base(f.Path))
+	return match && err == nil
+}
+
+// builder finds settings under which the go command would build f, starting from those of this machine.
+func (f goFile) builder() (build.Context, bool) {
+	c := build.Default
+	c.CgoEnabled = false
+	choices := [][]string{nil}
+	for _, tag := range f.tags {
+		choices = append(choices, []string{tag})
+	}
+	for _, c.BuildTags = range append(choices, f.tags) {
+		for _, c.GOARCH = range []string{runtime.GOARCH, "amd64", "arm64", "386", "wasm"} {
+			for _, c.GOOS = range []string{runtime.GOOS, "linux", "darwin", "windows", "freebsd", "plan9", "js"} {
+				if f.builtBy(c) {
+					return c, !slices.Contains(c.BuildTags, "ignore")
+				}
+			}
+		}
+	}
+	return c, false
+}
+
+// readGo judges a folder package by package: first as this machine builds it, then as each other file needs.
+func (s *scanner) readGo(ctx context.Context, dir string, entries []entry) {
+	var files []goFile
+	for _, e := range entries {
+		if text, err := s.text(e.Path); err != nil {
+			s.readSecrets(ctx, e, text, err)
+		} else {
+			files = append(files, parseGo(e, text))
+		}
+	}
+	native := build.Default
+	native.GOOS, native.GOARCH, native.CgoEnabled = runtime.GOOS, runtime.GOARCH, false
+	done := map[string]bool{}
+	settle := func(group []goFile, r reading) {
+		for _, f := range group {
+			if !done[f.Path] {
+				done[f.Path] = true
+				s.record(f.entry, r)
+			}
+		}
+	}
+	for _, nativeOnly := range []bool{true, false} {
+		for _, f := range files {
+			if done[f.Path] || nativeOnly && !f.builtBy(native) {
+				continue
+			}
+			group := []goFile{f}
+			if c, found := f.builder(); found && f.pkg != "" {
+				group = slices.DeleteFunc(slices.Clone(files), func(g goFile) bool { return g.pkg != f.pkg || !g.builtBy(c) })
+			}
+			// The code is judged without its tests, so that they can neither break it nor pass for its callers.
+			isTest := func(g goFile) bool { return strings.HasSuffix(g.Path, "_test.go") }
+			code := slices.DeleteFunc(slices.Clone(group), isTest)
+			for _, part := range [][]goFile{code, group} {
+				if slices.ContainsFunc(part, func(g goFile) bool { return !done[g.Path] }) {
+					settle(part, s.judgeGo(ctx, dir, part))
+				}
+			}
+		}
+	}
+}
+
+func (s *scanner) judgeGo(ctx context.Context, dir string, group []goFile) reading {
+	var files []verdict.File
+	var imported []string
+	for _, f := range group {
+		files, imported = append(files, verdict.File{Path: f.Path, Text: f.text}), append(imported, f.imports...)
+	}
+	return s.judge(ctx, verdict.Go, files, s.imports.hash(filepath.Join(s.root.Name(), dir), imported))
+}

@@ -1,0 +1,205 @@
+package repo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+
+	"harness/instruments/lanes"
+	"harness/instruments/pack"
+	"harness/instruments/textfile"
+	"harness/instruments/verdict"
+)
+
+// entry is a file of the inventory. Its text is not kept.
+type entry struct {
+	File
+	// language is empty if no instrument but the search for secrets applies.
+	language verdict.Language
+}
+
+// inventory lists a tree.
+type inventory struct {
+	root                *os.Root
+	git                 checkout
+	tests, dependencies gitignore.Matcher
+	detectOnly          map[string][]string
+
+	entries []entry
+	leftOut []Omission
+	// gaps is set when a folder could not be listed, so that claimed files may be missing.
+	gaps bool
+}
+
+func takeInventory(ctx context.Context, root *os.Root, names pack.Inventory) (*inventory, error) {
+	matcher := func(list []string) gitignore.Matcher {
+		return gitignore.NewMatcher(patterns(strings.Join(list, "\n"), nil))
+	}
+	in := &inventory{
+		root: root, git: findCheckout(root.Name()), tests: matcher(names.Tests), dependencies: matcher(names.Dependencies),
+		detectOnly: names.DetectOnly, leftOut: []Omission{},
+	}
+	err := in.walk(ctx, ".", in.git.prefix, in.git.ignores, false)
+	slices.SortFunc(in.entries, func(a, b entry) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(in.leftOut, func(a, b Omission) int { return strings.Compare(a.Path, b.Path) })
+	return in, err
+}
+
+// walk lists dir, which is at parts in the checkout. In a folder that is ignored, only what is tracked counts.
+func (in *inventory) walk(ctx context.Context, dir string, parts []string, ignores []gitignore.Pattern, inIgnored bool) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	folder, err := in.root.Open(dir)
+	if err != nil {
+		return err
+	}
+	children, err := folder.ReadDir(-1)
+	if err = errors.Join(err, folder.Close()); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(children, func(c fs.DirEntry) bool { return c.Name() == ".gitignore" && c.Type().IsRegular() }) {
+		text, _ := in.text(path.Join(dir, ".gitignore")) // Without it, more is scanned.
+		ignores = slices.Concat(ignores, patterns(text, parts))
+	}
+	for _, child := range children {
+		name, at := path.Join(dir, child.Name()), append(slices.Clip(parts), child.Name())
+		isIgnored := inIgnored || ignored(ignores, at, child.IsDir())
+		switch {
+		case child.Name() == ".git":
+		case isIgnored && in.git.indexUnread:
+			in.omit(name, "ignored by .gitignore, though it may be tracked: git's index could not be read")
+		case isIgnored && !in.git.tracked[strings.Join(at, "/")]:
+			in.omit(name, "ignored by .gitignore")
+		case child.IsDir() && in.isDependency(name):
+			in.omit(name, "installed dependencies: scan the folder itself to read them")
+		case child.IsDir():
+			if err := in.walk(ctx, name, at, ignores, isIgnored); ctx.Err() != nil {
+				return context.Cause(ctx)
+			} else if err != nil {
+				in.gaps = true
+				in.omit(name, "the folder cannot be listed: "+plain(err))
+			}
+		case child.Type()&fs.ModeSymlink != 0:
+			in.link(name)
+		default:
+			in.add(name, child.Type().IsRegular())
+		}
+	}
+	return nil
+}
+
+func (in *inventory) omit(name, reason string) {
+	in.leftOut = append(in.leftOut, Omission{name, reason})
+}
+
+func (in *inventory) isDependency(dir string) bool {
+	if path.Base(dir) == "vendor" {
+		_, err := in.root.Lstat(path.Join(dir, "modules.txt"))
+		return err == nil
+	}
+	return in.dependencies.Match(strings.Split(dir, "/"), true)
+}
+
+// link lists a link to a file of the tree as that file. One that leads nowhere is unread if its name is claimed.
+func (in *inventory) link(name string) {
+	info, err := in.root.Stat(name)
+	switch {
+	case err == nil && info.IsDir():
+		in.omit(name, "a link to a folder of the tree, which is listed under its own name")
+	case err == nil:
+		in.add(name, info.Mode().IsRegular())
+	default:
+		const reason = "a link that leaves the root, loops or leads nowhere, and is not followed"
+		if e := in.claim(name, nil); e.Status == Unread {
+			e.Reason, e.language = reason, ""
+			in.entries = append(in.entries, e)
+		} else {
+			in.omit(name, reason)
+		}
+	}
+}
+
+func (in *inventory) add(name string, regular bool) {
+	e := in.claim(name, nil)
+	if !regular {
+		e.Reason, e.language = errIrregular.Error(), ""
+	} else if e.Status == Unclaimed {
+		head, _ := readRegular(in.root.OpenFile, name, lanes.HeadBytes-1) // The scan reports what cannot be read.
+		e = in.claim(name, head)
+	}
+	in.entries = append(in.entries, e)
+}
+
+// claim routes a file. What is claimed is unread until its instruments say otherwise.
+func (in *inventory) claim(name string, head []byte) entry {
+	e := entry{File: File{Path: name, Status: Unread, Test: in.isTest(name)}}
+	language, claimed := verdict.LanguageOf(name)
+	if isPage(name) {
+		language, claimed = verdict.JavaScript, true
+	} else if !claimed {
+		language, claimed = lanes.Claim(name, head)
+	}
+	if claimed {
+		e.language, e.Runtime = language, string(language.Runtime())
+		return e
+	}
+	for runtime, extensions := range in.detectOnly {
+		if slices.Contains(extensions, strings.ToLower(path.Ext(name))) {
+			e.Runtime, e.Reason = runtime, runtime+" is detect-only: it is recognised, but no instrument reads it"
+			return e
+		}
+	}
+	e.Status = Unclaimed
+	return e
+}
+
+// isPage holds for HTML, whose inline scripts are judged as JavaScript.
+func isPage(name string) bool {
+	return slices.Contains([]string{".html", ".htm"}, strings.ToLower(path.Ext(name)))
+}
+
+func (in *inventory) isTest(name string) bool { return in.tests.Match(strings.Split(name, "/"), false) }
+
+var (
+	errBinary   = errors.New("it is binary")
+	errEncoding = errors.New("it is not UTF-8 text: save it as UTF-8")
+)
+
+// text reads a file. With errEncoding it gives the bytes too, which can still be searched for secrets.
+func (in *inventory) text(name string) (string, error) {
+	if info, err := in.root.Stat(name); err != nil {
+		return "", errors.New("it cannot be opened: " + plain(err))
+	} else if !info.Mode().IsRegular() {
+		return "", errIrregular
+	} else if info.Size() > verdict.MaxSourceBytes {
+		return "", errHuge
+	}
+	data, err := readRegular(in.root.OpenFile, name, verdict.MaxSourceBytes)
+	if err != nil {
+		return "", errors.New("it cannot be opened: " + plain(err))
+	}
+	text, err := textfile.ReadFrom(name, bytes.NewReader(data))
+	switch {
+	case err == nil:
+		return text, nil
+	case bytes.IndexByte(data, 0) >= 0:
+		return "", errBinary
+	}
+	return string(data), errEncoding
+}
+
+// plain drops the path from an error, so that files with one fault share one reason.
+func plain(err error) string {
+	if failure := new(fs.PathError); errors.As(err, &failure) {
+		return failure.Err.Error()
+	}
+	return err.Error()
+}

@@ -1,0 +1,162 @@
+package repo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"harness/instruments/inline"
+	"harness/instruments/pack"
+	"harness/instruments/secrets"
+	"harness/instruments/verdict"
+)
+
+const seeCheck = `: see "harness check"`
+
+// reading is what instruments made of files that were judged together.
+type reading struct {
+	Status FileStatus
+	Reason string
+	// Limited is set when the files were read without the modules that they import.
+	Limited bool
+	// Instruments says how the tools fared, apart from the faults of the code. Completed names those that finished.
+	Instruments []verdict.Outcome
+	Completed   []string
+	// Findings holds the advisories too.
+	Findings []Finding
+	// Routes is a file's summary for the rules of routes, which is stored as a reading of its own.
+	Routes []byte
+	// settled is set when the same input would give the same reading.
+	settled bool
+}
+
+func (s *scanner) readFile(ctx context.Context, e entry) {
+	text, err := s.text(e.Path)
+	if err != nil || e.language == "" {
+		s.readSecrets(ctx, e, text, err)
+		return
+	}
+	if isPage(e.Path) {
+		s.record(e, s.readPage(ctx, e.Path, text))
+		return
+	}
+	s.record(e, s.judge(ctx, e.language, []verdict.File{{Path: e.Path, Text: text}}, ""))
+}
+
+// readPage judges a page's scripts, and searches all of it for secrets.
+func (s *scanner) readPage(ctx context.Context, name, text string) reading {
+	r, leaks := s.judge(ctx, verdict.JavaScript, []verdict.File{{Path: name, Text: inline.Scripts(text)}}, ""), s.search(ctx, name, text)
+	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.Instrument == secrets.Tool })
+	for _, leak := range leaks.Findings {
+		// In a script, one of our rules may stand for it already.
+		if !slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Line == leak.Line && slices.Contains(f.Also, pack.RuleOf(leak.Finding)) }) {
+			r.Findings = append(r.Findings, leak)
+		}
+	}
+	r.Instruments, r.Completed = append(r.Instruments, leaks.Instruments...), append(r.Completed, leaks.Completed...)
+	r.Reason = strings.Replace(r.Reason, seeCheck, ": an inline script may hold template code", 1)
+	return r
+}
+
+// readSecrets searches a file that nothing else reads, which leaves its status as it is.
+func (s *scanner) readSecrets(ctx context.Context, e entry, text string, fault error) {
+	if e.language = ""; fault != nil {
+		e.Reason = cmp.Or(e.Reason, fault.Error())
+	}
+	s.record(e, s.search(ctx, e.Path, text))
+}
+
+func (s *scanner) search(ctx context.Context, name, text string) reading {
+	if text == "" || s.tools.Library().Disabled(secrets.Tool) {
+		return reading{}
+	}
+	source := verdict.Source{Files: []verdict.File{{Path: name, Text: text}}}
+	return s.cache.through(source, "", func() reading {
+		report := s.general.Apply(secrets.New().Measure(ctx, source))
+		r := reading{Instruments: report.Instruments, Findings: identifyAll(ctx, source, report)}
+		if r.settled = report.Finished(verdict.Scan); r.settled {
+			r.Completed = []string{secrets.Tool}
+		}
+		return r
+	})
+}
+
+// judge reads files of one folder together. surroundings is a hash of all else that the result depends on.
+func (s *scanner) judge(ctx context.Context, language verdict.Language, files []verdict.File, surroundings string) reading {
+	if !slices.ContainsFunc(files, func(f verdict.File) bool { return strings.TrimSpace(f.Text) != "" }) {
+		return reading{Status: Read}
+	}
+	source := verdict.Source{Language: language, Files: files, Dir: filepath.Join(s.root.Name(), path.Dir(files[0].Path))}
+	ready := s.tools.Ready(ctx, language)
+	return s.cache.through(source, fmt.Sprint(surroundings, ready), func() reading {
+		report := s.tools.JudgeSource(ctx, source).Report
+		r := interpret(language, report, ready)
+		r.Findings = identifyAll(ctx, source, report)
+		r.settled = r.settled && ctx.Err() == nil
+		return r
+	})
+}
+
+// interpret tells the faults of the code, which leave it unread, from those of the tools, which fail the scan.
+func interpret(language verdict.Language, report verdict.Report, ready []verdict.Outcome) reading {
+	r := reading{Status: Unread}
+	var undefined bool
+	var fault string
+	for _, e := range report.Errors {
+		switch {
+		case e.Instrument == "pyflakes":
+			undefined = true
+		case strings.HasPrefix(e.Message, "build constraints exclude"): // Such a file is scanned all the same.
+		case fault == "" && language == verdict.Go:
+			fault = fmt.Sprintf("its package does not build: %s:%d: %s", e.Path, e.Line, e.Message)
+		case fault == "":
+			// These parsers may quote the code, and so a secret.
+			fault = fmt.Sprintf("it does not build at line %d%s", e.Line, seeCheck)
+		}
+	}
+	whole := true
+	for _, o := range report.Instruments {
+		present := !slices.ContainsFunc(ready, func(tool verdict.Outcome) bool { return tool.Name == o.Name && broken(tool) })
+		if language.IsFormat() && present && o.Stage == verdict.Build && o.Status == verdict.Failed {
+			fault = "it cannot be parsed: " + o.Reason
+		}
+		switch {
+		case o.Status == verdict.Completed:
+			r.Completed = append(r.Completed, o.Name)
+		case o.Status == verdict.Disabled:
+		case o.Name == "pyflakes" && o.Status == verdict.NotApplicable: // It only looks for undefined names.
+		case present && (fault != "" || len(report.Unresolved) > 0 && o.Status == verdict.Unavailable):
+			o.Status, o.Reason, whole = verdict.NotApplicable, "the code does not build, or its imports do not load", false
+		default:
+			whole = false
+		}
+		r.Instruments = append(r.Instruments, o)
+	}
+	r.settled = len(report.Unresolved) == 0 && !slices.ContainsFunc(report.Instruments, broken)
+	switch {
+	case fault != "":
+		r.Reason = fault
+		r.Completed = slices.DeleteFunc(r.Completed, func(name string) bool { return name != secrets.Tool })
+	case len(report.Unresolved) > 0:
+		missing := report.Unresolved[0]
+		if len(report.Unresolved) > 1 {
+			missing += fmt.Sprintf(" and %d more", len(report.Unresolved)-1)
+		}
+		r.Reason = "only the code that does not need " + missing + " was read"
+		if slices.Contains(r.Completed, pack.Tool) {
+			r.Status, r.Limited, r.Reason = Read, true, "gosec and vet did not run, and the rules lacked the real types of "+missing
+		}
+		r.Reason += `: imports must build offline and without cgo (try "go mod download")`
+	case !whole || !report.Finished(verdict.Scan):
+		r.Reason = verdict.Gaps(report.Instruments)
+	case undefined:
+		r.Status, r.Reason = Read, "it uses names that it never defines, which no rule can recognise"
+	default:
+		r.Status = Read
+	}
+	return r
+}

@@ -1,0 +1,238 @@
+package repo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"harness/instruments/pack"
+	"harness/instruments/panel"
+	"harness/instruments/verdict"
+)
+
+// Options configures a scan.
+type Options struct {
+	// CacheDir keeps results between scans. When it is empty, none are kept.
+	CacheDir string
+	// Build tells apart the programs, and the settings outside the policy, that could judge a file differently.
+	Build string
+	// Version and Profile are for the receipt.
+	Version, Profile string
+	Outside          []Outside
+}
+
+// scanner is one scan under way.
+type scanner struct {
+	*inventory
+	tools   *panel.Panel
+	options Options
+	// general is a policy through which the profile speaks of findings that belong to no language.
+	general *pack.Policy
+	cache   cache
+	imports imports
+
+	mu       sync.Mutex
+	result   *Result
+	outcomes map[string]verdict.Outcome
+	// limited is set when a file was read with less than all its instruments.
+	limited bool
+}
+
+// Locate gives the one name of a folder, by which its past scans are known.
+func Locate(dir string) (string, error) {
+	root, err := filepath.Abs(dir)
+	if err == nil {
+		root, err = filepath.EvalSymlinks(root)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot scan %s: %s", dir, plain(err))
+	}
+	if info, err := os.Stat(root); err != nil || !info.IsDir() {
+		return "", fmt.Errorf(`cannot scan %s: it is not a folder (for one file, use "harness check")`, dir)
+	}
+	return root, nil
+}
+
+// Scan reads the tree at root, which Locate gave. No file in it is an error: what cannot be read is reported.
+func Scan(ctx context.Context, tools *panel.Panel, root string, options Options) (*Result, error) {
+	opened, err := os.OpenRoot(root)
+	if err != nil {
+		return nil, fmt.Errorf("cannot scan %s: %s", root, plain(err))
+	}
+	defer opened.Close()
+	general, err := tools.Library().Policy(verdict.Python)
+	if err != nil {
+		return nil, err
+	}
+	var names pack.Inventory
+	if shipped := general.Packs[0].Inventory; shipped != nil {
+		names = *shipped
+	}
+	in, err := takeInventory(ctx, opened, names)
+	if err != nil {
+		return nil, fmt.Errorf("cannot scan %s: %w", root, err)
+	}
+	policy := tools.Policy()
+	s := &scanner{
+		inventory: in, tools: tools, options: options, general: general, outcomes: map[string]verdict.Outcome{},
+		cache: newCache(options.CacheDir, root, options.Build+policy),
+		result: &Result{
+			Format: Format, Version: FormatVersion, Findings: []Finding{}, Advisories: []Finding{}, Files: []File{}, LeftOut: in.leftOut,
+			Receipt:   Receipt{Commit: in.git.commit, Policy: policy, Profile: options.Profile},
+			completed: map[string][]string{},
+		},
+	}
+	s.readAll(ctx)
+	slices.SortFunc(s.result.Files, func(a, b File) int { return cmp.Compare(a.Path, b.Path) })
+	s.judgeRoutes(ctx)
+	for _, outside := range options.Outside {
+		s.consult(ctx, outside)
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	s.finish()
+	return s.result, nil
+}
+
+// readAll holds only the texts that are being judged: a file each, or for Go a folder.
+func (s *scanner) readAll(ctx context.Context) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	start := func(work func()) {
+		if ctx.Err() == nil {
+			group.Go(func() error { work(); return nil })
+		}
+	}
+	folders := map[string][]entry{}
+	for _, e := range s.entries {
+		if e.language == verdict.Go {
+			folders[path.Dir(e.Path)] = append(folders[path.Dir(e.Path)], e)
+		} else {
+			start(func() { s.readFile(ctx, e) })
+		}
+	}
+	for _, dir := range slices.Sorted(maps.Keys(folders)) {
+		start(func() { s.readGo(ctx, dir, folders[dir]) })
+	}
+	_ = group.Wait() // No job has an error to give.
+}
+
+// record adds what a reading says of one of its files.
+func (s *scanner) record(e entry, r reading) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if e.language != "" {
+		e.Status, e.Reason = r.Status, r.Reason
+	}
+	s.limited = s.limited || r.Limited
+	s.result.Files = append(s.result.Files, e.File)
+	s.result.completed[e.Path] = slices.Clip(r.Completed)
+	for _, outcome := range r.Instruments {
+		s.note(outcome)
+	}
+	for _, f := range r.Findings {
+		if f.Path == e.Path {
+			s.keep(f)
+		}
+	}
+}
+
+// note keeps the most telling outcome of each instrument, whatever the order in which files finish.
+func (s *scanner) note(o verdict.Outcome) {
+	weight := []verdict.State{verdict.NotApplicable, verdict.Disabled, verdict.Completed, verdict.Unavailable, verdict.Failed}
+	if o.Name == pack.Tool {
+		o.Version = s.result.Receipt.Policy // Each runtime has its own.
+	}
+	old, seen := s.outcomes[o.Name]
+	if !seen || cmp.Or(slices.Index(weight, o.Status)-slices.Index(weight, old.Status), cmp.Compare(old.Reason, o.Reason), cmp.Compare(o.Version, old.Version)) > 0 {
+		s.outcomes[o.Name] = o
+	}
+}
+
+// keep prices a finding: one step lower in a test or a development dependency.
+func (s *scanner) keep(f Finding) {
+	if f.Test = s.isTest(f.Path); f.Test || f.Development {
+		lower := map[verdict.Severity]verdict.Severity{verdict.Critical: verdict.High, verdict.High: verdict.Medium}
+		f.Severity = cmp.Or(lower[f.Severity], verdict.Low)
+	}
+	if f.Quarantine == "" {
+		s.result.Findings = append(s.result.Findings, f)
+	} else {
+		s.result.Advisories = append(s.result.Advisories, f)
+	}
+}
+
+// consult runs a scanner that reads the tree at once.
+func (s *scanner) consult(ctx context.Context, outside Outside) {
+	outcome, findings, read := outside.Scan(ctx, s.root.Name(), slices.Clone(s.result.Files))
+	s.note(outcome)
+	if outcome.Status == verdict.Completed {
+		s.limited = s.limited || outcome.Reason != "" // It missed some files.
+		for _, name := range read {
+			s.result.completed[name] = append(s.result.completed[name], outcome.Name)
+		}
+	}
+	s.adopt(ctx, findings)
+}
+
+// adopt names and keeps findings that come from no one reading.
+func (s *scanner) adopt(ctx context.Context, findings []Finding) {
+	byPath := map[string][]Finding{}
+	for _, f := range findings {
+		byPath[f.Path] = append(byPath[f.Path], f)
+	}
+	for name, found := range byPath {
+		text, _ := s.text(name) // With no text, an id rests on the rule and the path.
+		language, _ := verdict.LanguageOf(name)
+		for _, f := range identify(ctx, language, text, found) {
+			s.keep(f)
+		}
+	}
+}
+
+func (s *scanner) finish() {
+	r := s.result
+	for _, list := range [][]Finding{r.Findings, r.Advisories} {
+		slices.SortFunc(list, func(a, b Finding) int { return cmp.Or(pack.InOrder(a.Finding, b.Finding), cmp.Compare(a.ID, b.ID)) })
+	}
+	r.Instruments, r.Receipt.Versions = []verdict.Outcome{}, map[string]string{"harness": s.options.Version}
+	for _, name := range slices.Sorted(maps.Keys(s.outcomes)) {
+		r.Instruments = append(r.Instruments, s.outcomes[name])
+		if version := s.outcomes[name].Version; version != "" {
+			r.Receipt.Versions[name] = version
+		}
+	}
+	has := func(status FileStatus) bool {
+		return slices.ContainsFunc(r.Files, func(f File) bool { return f.Status == status })
+	}
+	switch {
+	case !has(Read):
+		r.Coverage = NoCoverage
+	case has(Unread) || s.gaps || s.limited || r.Broken():
+		r.Coverage = Partial
+	default:
+		r.Coverage = Complete
+	}
+}
+
+// Broken reports whether a required instrument failed or is missing.
+func (r *Result) Broken() bool { return slices.ContainsFunc(r.Instruments, broken) }
+
+func broken(o verdict.Outcome) bool {
+	return o.Status == verdict.Failed || o.Status == verdict.Unavailable
+}
+
+// Fails reports whether a finding that no baseline holds is at the threshold or above.
+func (r *Result) Fails(threshold verdict.Severity) bool {
+	return threshold.Rank() > 0 && slices.ContainsFunc(r.Findings, func(f Finding) bool { return !f.Known && f.Severity.Rank() >= threshold.Rank() })
+}

@@ -1,0 +1,157 @@
+package repo
+
+import (
+	"context"
+	"go/ast"
+	"go/parser"
+	goscanner "go/scanner"
+	"go/token"
+	"go/types"
+	"slices"
+	"sort"
+	"strings"
+
+	"golang.org/x/tools/go/ast/astutil"
+
+	"harness/instruments/syntax"
+	"harness/instruments/verdict"
+)
+
+// statement is the code around a flaw, whatever lines it is wrapped over.
+type statement struct {
+	start, end int
+	// scope names the functions and classes around it.
+	scope string
+	// tokens lists its words, without comments and without the blocks that it holds.
+	tokens func() []string
+}
+
+// locator finds the statement at an offset, if there is one.
+type locator func(offset int) (statement, bool)
+
+func newLocator(ctx context.Context, language verdict.Language, text string) locator {
+	var grammars []func() *syntax.Grammar
+	switch language.Runtime() {
+	case verdict.Go:
+		return goLocator(text)
+	case verdict.Python:
+		grammars = append(grammars, syntax.Python)
+	case verdict.JavaScript:
+		grammars = append(grammars, syntax.TSX, syntax.TypeScript)
+	default:
+	}
+	for _, grammar := range grammars {
+		if tree, err := grammar().Parse(ctx, text); err == nil {
+			tree.Close() // Its nodes are copies.
+			return func(offset int) (statement, bool) { return treeStatement(tree.Root, offset) }
+		}
+	}
+	return func(int) (statement, bool) { return statement{}, false }
+}
+
+func isBlock(n *syntax.Node) bool {
+	return slices.Contains([]string{"module", "program", "block", "statement_block", "class_body", "switch_body"}, n.Kind)
+}
+
+func treeStatement(root *syntax.Node, offset int) (statement, bool) {
+	var found *syntax.Node
+	var scope string
+	for n := root; ; {
+		i := sort.Search(len(n.Children), func(i int) bool { return int(n.Children[i].End) > offset })
+		if i == len(n.Children) || int(n.Children[i].Start) > offset {
+			break
+		}
+		child := n.Children[i]
+		if isBlock(n) || child.Kind == "decorator" {
+			found = child
+		}
+		scope += scopeName(n, child)
+		n = child
+	}
+	if found == nil {
+		return statement{}, false
+	}
+	return statement{int(found.Start), int(found.End), scope, func() []string { return leaves(found, nil) }}, true
+}
+
+// scopeName names n if it is a definition, or a call such as app.get("/users", ...) that holds a nameless function.
+func scopeName(n, child *syntax.Node) string {
+	if name := n.Field("name"); name != nil && (child.Role == "body" || child.Field("body") != nil) {
+		return name.Text + "."
+	}
+	if n.Kind == "call_expression" && child.Role == "arguments" && slices.ContainsFunc(child.Children, func(a *syntax.Node) bool { return a.Field("body") != nil }) {
+		if method, first := n.Field("function").Field("property"), child.First(); method != nil && first.Kind == "string" {
+			return method.Text + first.Text + "."
+		}
+	}
+	return ""
+}
+
+func leaves(n *syntax.Node, words []string) []string {
+	if len(n.Children) == 0 || n.Kind == "string" {
+		return append(words, n.Text)
+	}
+	for _, child := range n.Children {
+		if !isBlock(child) {
+			words = leaves(child, words)
+		}
+	}
+	return words
+}
+
+func goLocator(text string) locator {
+	fset := token.NewFileSet()
+	tree, err := parser.ParseFile(fset, "", text, parser.SkipObjectResolution)
+	return func(offset int) (statement, bool) {
+		if err != nil {
+			return statement{}, false
+		}
+		at := tree.FileStart + token.Pos(offset)
+		nodes, _ := astutil.PathEnclosingInterval(tree, at, at+1)
+		var found statement
+		for _, node := range nodes {
+			switch n := node.(type) {
+			case *ast.FuncDecl:
+				if found.scope += n.Name.Name; n.Recv != nil && len(n.Recv.List) > 0 {
+					found.scope += "." + types.ExprString(n.Recv.List[0].Type)
+				}
+			case *ast.CallExpr:
+				if found.tokens != nil && len(n.Args) > 1 {
+					if route, ok := n.Args[0].(*ast.BasicLit); ok {
+						found.scope += route.Value
+					}
+				}
+			}
+			switch node.(type) {
+			case *ast.BlockStmt:
+			case ast.Stmt, ast.Spec, ast.Decl:
+				if found.tokens == nil {
+					found.start, found.end = int(node.Pos()-tree.FileStart), min(len(text), int(node.End()-tree.FileStart))
+					found.tokens = func() []string { return goTokens(node, text[found.start:found.end]) }
+				}
+			}
+		}
+		return found, found.tokens != nil
+	}
+}
+
+func goTokens(node ast.Node, text string) []string {
+	code := []byte(text)
+	ast.Inspect(node, func(n ast.Node) bool {
+		block, ok := n.(*ast.BlockStmt)
+		if ok {
+			copy(code[block.Pos()-node.Pos():], strings.Repeat(" ", int(block.End()-block.Pos())))
+		}
+		return !ok
+	})
+	var s goscanner.Scanner
+	s.Init(token.NewFileSet().AddFile("", -1, len(code)), code, nil, 0)
+	var words []string
+	for _, kind, word := s.Scan(); kind != token.EOF; _, kind, word = s.Scan() {
+		if word == "" {
+			word = kind.String()
+		}
+		words = append(words, word)
+	}
+	return words
+}
