@@ -26,6 +26,8 @@ var benchmarks = []benchmark{
 	{"python", pythonBatch},
 	{"one-file", oneFile},
 	{"memory", memory},
+	{"scan", scan},
+	{"scan-memory", scanMemory},
 	{"trials", trials},
 	{"inspect", inspect},
 	{"view", view},

@@ -63,6 +63,7 @@ func Locate(dir string) (string, error) {
 }
 
 // Scan reads the tree at root, which Locate gave. No file in it is an error: what cannot be read is reported.
+// A panel remembers a Go package by its own text, so a tree that has changed needs a new one.
 func Scan(ctx context.Context, tools *panel.Panel, root string, options Options) (*Result, error) {
 	opened, err := os.OpenRoot(root)
 	if err != nil {
