@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"harness/instruments/repo"
-	"harness/instruments/repo/outside"
 )
 
 // semgrepSettings and osvSettings give paths relative to their file.
