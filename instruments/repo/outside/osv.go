@@ -4,9 +4,11 @@ import (
 	"archive/zip"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"path"
 	"path/filepath"
@@ -56,7 +58,7 @@ func (o OSV) Scan(ctx context.Context, root string, files []repo.File) (verdict.
 		if err != nil || len(locks) == 0 {
 			return err
 		}
-		locks, unchecked := o.covered(locks)
+		locks, unchecked := o.covered(locks, r)
 		if len(locks) > 0 {
 			err = o.checkAll(ctx, w, locks, r)
 		}
@@ -67,35 +69,37 @@ func (o OSV) Scan(ctx context.Context, root string, files []repo.File) (verdict.
 
 // covered keeps the files whose ecosystem the database holds. Without one, osv-scanner reports those packages
 // as having no advisories, and its exit status does not show that if any other package has one.
-func (o OSV) covered(locks []lockFile) (kept []lockFile, missing error) {
+// A digest goes into the version, so that a finding that goes with its advisory is not taken for fixed.
+func (o OSV) covered(locks []lockFile, r *report) (kept []lockFile, missing error) {
 	if o.Database == "" {
 		return locks, nil
 	}
-	problems := map[string]error{}
-	for _, lock := range locks {
-		ecosystem := ecosystems[lock.format]
-		if _, seen := problems[ecosystem]; !seen {
-			if problems[ecosystem] = holdsAdvisories(filepath.Join(o.Database, "osv-scanner", ecosystem, "all.zip")); problems[ecosystem] != nil {
-				missing = errors.Join(missing, fmt.Errorf("the database needs a sound osv-scanner/%s/all.zip: %w", ecosystem, problems[ecosystem]))
-			}
-		}
-		if problems[ecosystem] == nil {
-			kept = append(kept, lock)
+	digest := sha256.New()
+	for _, ecosystem := range []string{"Go", "PyPI", "npm"} {
+		own := slices.DeleteFunc(slices.Clone(locks), func(lock lockFile) bool { return ecosystems[lock.format] != ecosystem })
+		if err := listAdvisories(digest, filepath.Join(o.Database, "osv-scanner", ecosystem, "all.zip")); err == nil {
+			kept = append(kept, own...)
+		} else if len(own) > 0 {
+			missing = errors.Join(missing, fmt.Errorf("the database needs a sound osv-scanner/%s/all.zip: %w", ecosystem, err))
 		}
 	}
+	r.version += fmt.Sprintf("+database.%.6x", digest.Sum(nil))
 	return kept, missing
 }
 
-func holdsAdvisories(file string) error {
+func listAdvisories(w io.Writer, file string) error {
 	archive, err := zip.OpenReader(file)
 	if err != nil {
 		return err
 	}
 	defer archive.Close()
-	if !slices.ContainsFunc(archive.File, func(entry *zip.File) bool { return strings.HasSuffix(entry.Name, ".json") }) {
-		return errors.New("it holds no advisory")
+	err = errors.New("it holds no advisory")
+	for _, entry := range archive.File {
+		if strings.HasSuffix(entry.Name, ".json") {
+			_, err = fmt.Fprintln(w, entry.Name, entry.CRC32)
+		}
 	}
-	return nil
+	return err
 }
 
 // checkAll falls back on one run a file, since a malformed file stops a whole run.

@@ -211,3 +211,15 @@ func TestOSVScannerReportsWhatItCheckedAndNoMore(t *testing.T) {
 		})
 	}
 }
+
+func TestAnotherDatabaseIsAnotherVersion(t *testing.T) {
+	command := program(t, "osv-scanner")
+	root, files := tree(t, map[string]string{"go.mod": "module m\n"})
+	version := func(ecosystems ...string) string {
+		outcome, _, _ := OSV{Enabled: true, Command: command, Database: database(t, ecosystems...)}.Scan(t.Context(), root, files)
+		return outcome.Version
+	}
+	if first, same, other := version("Go"), version("Go"), version("Go", "npm"); first != same || first == other {
+		t.Errorf("versions %s, %s and %s", first, same, other)
+	}
+}

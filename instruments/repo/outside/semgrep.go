@@ -3,9 +3,11 @@ package outside
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash"
 	"io/fs"
 	"os"
 	"path"
@@ -37,7 +39,7 @@ func (s Semgrep) Scan(ctx context.Context, root string, files []repo.File) (verd
 		return outcome(SemgrepName, verdict.Disabled, "give it rules with --semgrep"), nil, nil
 	}
 	return scan(SemgrepName, cmp.Or(s.Command, SemgrepName), root, func(w workspace, r *report) error {
-		ruleFiles, messages, err := loadRules(s.Rules)
+		rules, err := loadRules(s.Rules)
 		if err != nil {
 			return err
 		}
@@ -48,7 +50,7 @@ func (s Semgrep) Scan(ctx context.Context, root string, files []repo.File) (verd
 			"scan", "--json", "--oss-only", "--metrics=off", "--disable-version-check", "--disable-nosem", "--no-git-ignore",
 			"--no-rewrite-rule-ids", "--max-target-bytes=0", "--project-root=" + copyFolder,
 		}
-		for _, file := range ruleFiles {
+		for _, file := range rules.files {
 			args = append(args, "--config="+file)
 		}
 		env := []string{
@@ -62,11 +64,11 @@ func (s Semgrep) Scan(ctx context.Context, root string, files []repo.File) (verd
 		if err := json.Unmarshal(data, &output); err != nil || output.Paths.Scanned == nil {
 			return cmp.Or(exit, errors.New("its output is not Semgrep's JSON report: check the command"))
 		}
-		r.version = output.Version
+		r.version = fmt.Sprintf("%s+rules.%.6x", output.Version, rules.digest.Sum(nil))
 		if err := cmp.Or(output.failure(), exit); err != nil {
 			return err
 		}
-		output.addTo(r, messages)
+		output.addTo(r, rules.messages)
 		return nil
 	})
 }
@@ -94,16 +96,22 @@ func copyTree(ctx context.Context, w workspace, files []repo.File, r *report) er
 	return w.store(copyFolder+"/.semgrepignore", nil)
 }
 
-// loadRules finds the files of rules, and each rule's message as its author wrote it.
-// In Semgrep's report, a message has the matched code in place of $VARIABLES, and that may be a secret.
-func loadRules(paths []string) (files []string, messages map[string]string, err error) {
-	messages = map[string]string{}
+type ruleSet struct {
+	files []string
+	// messages are as their authors wrote them. Semgrep's have the matched code, maybe a secret, in place of $VARIABLES.
+	messages map[string]string
+	// digest goes into the version, so that a finding that goes with its rule is not taken for fixed.
+	digest hash.Hash
+}
+
+func loadRules(paths []string) (*ruleSet, error) {
+	set := &ruleSet{messages: map[string]string{}, digest: sha256.New()}
 	for _, start := range paths {
 		found, err := ruleFiles(start)
 		if err != nil {
-			return nil, nil, fmt.Errorf("rules must be a local file or folder: %w", err)
+			return nil, fmt.Errorf("rules must be a local file or folder: %w", err)
 		}
-		before := len(files)
+		before := len(set.files)
 		for _, file := range found {
 			var content struct {
 				Rules []struct{ ID, Message string }
@@ -113,20 +121,21 @@ func loadRules(paths []string) (files []string, messages map[string]string, err 
 				err = yaml.Unmarshal(data, &content)
 			}
 			if err != nil {
-				return nil, nil, fmt.Errorf("the rules in %s: %w", file, err)
+				return nil, fmt.Errorf("the rules in %s: %w", file, err)
 			}
 			for _, rule := range content.Rules {
-				messages[rule.ID] = strings.TrimSpace(rule.Message)
+				set.messages[rule.ID] = strings.TrimSpace(rule.Message)
 			}
 			if len(content.Rules) > 0 {
-				files = append(files, file)
+				set.files = append(set.files, file)
+				set.digest.Write(data)
 			}
 		}
-		if len(files) == before {
-			return nil, nil, fmt.Errorf("%s holds no Semgrep rules: name a YAML file with a list of rules, or a folder of them", start)
+		if len(set.files) == before {
+			return nil, fmt.Errorf("%s holds no Semgrep rules: name a YAML file with a list of rules, or a folder of them", start)
 		}
 	}
-	return files, messages, nil
+	return set, nil
 }
 
 // ruleFiles returns absolute paths, which Semgrep cannot take for names in its registry.
