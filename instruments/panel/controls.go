@@ -74,8 +74,11 @@ func (l *lane) test(ctx context.Context, c pack.Control) ControlResult {
 	if !slices.ContainsFunc(raw.Instruments, func(o verdict.Outcome) bool { return o.Name == tool }) {
 		raw.Add(l.read(ctx, source, l.seats().commands))
 	}
-	if err := judgeRoutes(ctx, policy, source, &raw); err != nil && c.Kind != pack.Unmeasured && len(raw.Errors) == 0 {
-		return ControlResult{c, verdict.TestsFailed, err.Error()}
+	// Only the control of a rule of routes is written as a whole project.
+	if policy.Set.Detectors[c.Rule].Routes != "" && len(raw.Errors) == 0 {
+		if err := judgeRoutes(ctx, policy, source, &raw); err != nil {
+			return ControlResult{c, verdict.TestsFailed, err.Error()}
+		}
 	}
 	if problem := fault(c, raw, policy, outcomeOf(raw, tool)); problem != "" {
 		return ControlResult{c, verdict.TestsFailed, problem}
@@ -83,11 +86,7 @@ func (l *lane) test(ctx context.Context, c pack.Control) ControlResult {
 	return ControlResult{Control: c, Status: verdict.TestsPassed}
 }
 
-// judgeRoutes takes a control for a whole project, which is what the detectors of routes read.
 func judgeRoutes(ctx context.Context, policy *pack.Policy, source verdict.Source, raw *verdict.Report) error {
-	if policy.Set.Routing == nil {
-		return nil
-	}
 	summary, err := routes.Summarise(ctx, source.Language, source.Files[0])
 	if err != nil {
 		return err
