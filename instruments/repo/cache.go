@@ -37,7 +37,7 @@ func (c cache) through(source verdict.Source, surroundings string, read func() r
 	for _, file := range source.Files {
 		names, key = append(names, file.Path), append(key, file.Path, file.Text)
 	}
-	file, seal := filepath.Join(c.dir, short(16, names[0], names[1], fmt.Sprint(len(names)))), short(sha256.Size, key...)
+	file, seal := filepath.Join(c.dir, short(16, names...)), short(sha256.Size, key...)
 	var r reading
 	if data, err := os.ReadFile(file); err == nil && unseal(data, seal, &r) {
 		return r

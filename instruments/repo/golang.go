@@ -2,6 +2,7 @@ package repo
 
 import (
 	"context"
+	"errors"
 	"go/build"
 	"go/build/constraint"
 	"go/parser"
@@ -72,7 +73,11 @@ func (f goFile) builder() (build.Context, bool) {
 func (s *scanner) readGo(ctx context.Context, dir string, entries []entry) {
 	var files []goFile
 	for _, e := range entries {
-		if text, err := s.text(e.Path); err != nil {
+		text, err := s.text(e.Path)
+		if err == nil && s.imports.module(filepath.Join(s.root.Name(), dir)).irregular {
+			err = errors.New("its go.mod is not a regular file")
+		}
+		if err != nil {
 			s.readSecrets(ctx, e, text, err)
 		} else {
 			files = append(files, parseGo(e, text))

@@ -19,6 +19,8 @@ type imports struct{ modules, folders sync.Map }
 // goModule is the module around a folder.
 type goModule struct {
 	hash string
+	// irregular is set when go.mod is a pipe or a device, on which its readers would wait for ever.
+	irregular bool
 	// homes gives the folder of each import path prefix that is on disk.
 	homes map[string]string
 }
@@ -37,6 +39,9 @@ func once[T any](known *sync.Map, key string, find func() T) T {
 
 func (im *imports) module(dir string) goModule {
 	return once(&im.modules, dir, func() goModule {
+		if info, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+			return goModule{irregular: true}
+		}
 		text := metadata(dir, "go.mod")
 		if text == "" && dir != filepath.Dir(dir) {
 			return im.module(filepath.Dir(dir))

@@ -118,6 +118,12 @@ func interpret(language verdict.Language, report verdict.Report, ready []verdict
 			fault = fmt.Sprintf("it does not build at line %d%s", e.Line, seeCheck)
 		}
 	}
+	// Code can build and still be beyond the rules' parser, as some minified code is.
+	if fault == "" && !language.IsFormat() && slices.ContainsFunc(report.Instruments, func(o verdict.Outcome) bool {
+		return o.Name == pack.Tool && o.Status == verdict.Failed && strings.HasSuffix(o.Reason, "cannot be parsed: mend its syntax")
+	}) && !slices.ContainsFunc(ready, broken) {
+		fault = "it builds, but the rules' parser cannot read it"
+	}
 	whole := true
 	for _, o := range report.Instruments {
 		present := !slices.ContainsFunc(ready, func(tool verdict.Outcome) bool { return tool.Name == o.Name && broken(tool) })

@@ -102,7 +102,7 @@ const (
 	flaw  = "    os.system('ls ' + request.args['d'])\n"
 	fix   = "    os.listdir('.')\n"
 	app   = head + "def f():\n" + flaw
-	leak = "ghp_" + "x7Kq9mW2vR5tY8uB3nL6pD1sF4gH0jZcAeTi"
+	leak  = "ghp_" + "x7Kq9mW2vR5tY8uB3nL6pD1sF4gH0jZcAeTi"
 	goMod = "-- go.mod --\nmodule m\n\ngo 1.22\n"
 	weak  = "import \"crypto/tls\"\nfunc F() *tls.Config { return &tls.Config{InsecureSkipVerify: true} }\n"
 )
@@ -117,9 +117,11 @@ func TestOddFilesAreReportedAndStopNothing(t *testing.T) {
 	check(os.Symlink("loop", filepath.Join(p.root, "loop")))
 	check(os.Symlink(".", filepath.Join(p.root, "self")))
 	check(syscall.Mkfifo(filepath.Join(p.root, "pipe.py"), 0o600))
+	p.write("-- m/a.go --\npackage a\n")
+	check(syscall.Mkfifo(filepath.Join(p.root, "m/go.mod"), 0o600))
 	r := p.scan()
 	p.expect(r, map[string]string{
-		"a b\x1b#.py": "read", "broken.py": "unread line 1", "undefined.py": "read never defines", "Main.java": "unread detect-only",
+		"m/a.go": "unread go.mod", "a b\x1b#.py": "read", "broken.py": "unread line 1", "undefined.py": "read never defines", "Main.java": "unread detect-only",
 		"notes.txt": "unclaimed", "binary.py": "unread binary", "latin.py": "unread UTF-8", "huge.js": "unread 1 MiB", "page.html": "read",
 		"node_modules": "left dependencies", "out.py": "unread link", "out": "left link", "loop": "left link", "self": "left link", "pipe.py": "unread regular",
 	})
@@ -216,6 +218,17 @@ func TestFixedIsEarned(t *testing.T) {
 		if got := p.verify(id[:8]); got.Status != c.want {
 			t.Errorf("%s: %s (%s), want %s", name, got.Status, got.Reason, c.want)
 		}
+	}
+}
+
+func TestASuppressedFindingIsStillPresent(t *testing.T) {
+	p := plant(t, "-- a.py --\n"+app)
+	now := p.scan()
+	seen := must(OpenHistory(p.cache, p.root).Find(now.Findings[0].ID))
+	now.Findings, now.Advisories = nil, now.Findings
+	now.Advisories[0].Quarantine = "Suppressed: it is a demonstration."
+	if got := seen.Verify(now); got.Status != StillPresent || !strings.Contains(got.Reason, "Suppressed") {
+		t.Errorf("got %+v", got)
 	}
 }
 
