@@ -64,6 +64,8 @@ type SecretAdvice struct {
 type Inventory struct {
 	Tests        []string `yaml:"tests"`
 	Dependencies []string `yaml:"dependencies"`
+	// Shipping lists the rules whose flaw is harmless in a test, where their findings are advisories.
+	Shipping []string `yaml:"shipping"`
 	// DetectOnly gives the extensions of each runtime that is recognised, but that no instrument reads.
 	DetectOnly map[string][]string `yaml:"detect_only"`
 }

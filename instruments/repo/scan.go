@@ -166,6 +166,9 @@ func (s *scanner) keep(f Finding) {
 		lower := map[verdict.Severity]verdict.Severity{verdict.Critical: verdict.High, verdict.High: verdict.Medium}
 		f.Severity = cmp.Or(lower[f.Severity], verdict.Low)
 	}
+	if names := s.general.Packs[0].Inventory; f.Test && names != nil && slices.Contains(names.Shipping, f.Rule) {
+		f.Quarantine = cmp.Or(f.Quarantine, "It is in a test, which does not ship.")
+	}
 	if f.Quarantine == "" {
 		s.result.Findings = append(s.result.Findings, f)
 	} else {
