@@ -133,8 +133,11 @@ func fault(c pack.Control, raw verdict.Report, policy *pack.Policy, tool verdict
 	if c.Kind == pack.Safe {
 		return ""
 	}
+	// A scanner's rule may also fire, when it blocks again because the profile suppresses the rule that superseded it.
 	raw.Findings = slices.DeleteFunc(raw.Findings, func(f verdict.Finding) bool {
-		return f.Instrument == pack.Tool && policy.Rules[f.Rule].MayFireOn(c)
+		r := policy.Rules[pack.RuleOf(f)]
+		return r != nil && (f.Instrument == pack.Tool && r.MayFireOn(c) ||
+			slices.ContainsFunc(r.SupersededBy, func(id string) bool { return policy.Rules[id].Suppressed != "" }))
 	})
 	var blocking []string
 	for _, f := range policy.Apply(raw).Findings {
