@@ -71,7 +71,8 @@ func (s *scanner) readSecrets(ctx context.Context, e entry, text string, fault e
 }
 
 func (s *scanner) search(ctx context.Context, name, text string) reading {
-	if text == "" || s.tools.Library().Disabled(secrets.Tool) {
+	// go.sum holds public checksums, which pass for keys beside a module named "auth" or "token".
+	if text == "" || path.Base(name) == "go.sum" || s.tools.Library().Disabled(secrets.Tool) {
 		return reading{}
 	}
 	source := verdict.Source{Files: []verdict.File{{Path: name, Text: text}}}

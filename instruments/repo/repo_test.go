@@ -173,6 +173,14 @@ func TestGoIsReadByPackage(t *testing.T) {
 	}
 }
 
+func TestAMethodOfAnIndirectImportIsUnderstood(t *testing.T) {
+	p := plant(t, goMod+"-- a/a.go --\npackage a\nimport \"m/b\"\nfunc F() { var d interface{ Do() } = b.New(); d.Do() }\n"+
+		"-- b/b.go --\npackage b\nimport \"m/c\"\nfunc New() *c.T { return nil }\n-- c/c.go --\npackage c\ntype T struct{}\nfunc (*T) Do() {}\n")
+	if r := p.scan(); r.Coverage != Complete {
+		t.Errorf("got %+v", r.Files)
+	}
+}
+
 func TestIDsSurviveReformatting(t *testing.T) {
 	for name, forms := range map[string][2]string{
 		"a.py": {app, head + "\n\n# Lists.\ndef f():\n    x = 1\n    os.system(\n        \"ls \"  # why\n        + request.args[\"d\"],\n    )\n"},

@@ -103,6 +103,9 @@ func functionOf(v ssa.Value) (fn *ssa.Function, receiver ssa.Value) {
 
 // body looks through wrappers and instances. It is nil for a function whose code is not in the package.
 func body(fn *ssa.Function) *ssa.Function {
+	if fn == nil { // A method of a package that is imported only indirectly has no value.
+		return nil
+	}
 	if object, ok := fn.Object().(*types.Func); ok {
 		fn = fn.Prog.FuncValue(object.Origin())
 	} else if fn.Origin() != nil {
