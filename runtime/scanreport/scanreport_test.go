@@ -105,7 +105,7 @@ Blind spots
   Disabled: osv-scanner
 
 5 findings: 1 critical, 2 high, 1 medium, 1 low. 4 new, 1 known. Failing the scan (high or worse): 2.
-Coverage: partial. Read 2 of 6 files; 1 unread and 3 unclaimed are not known to be safe.
+Coverage: partial. Read 2 of 6 files; the rest (1 unread, 3 unclaimed) may hold flaws.
 Next: "harness explain ID" describes a finding, and "harness verify ID" checks its fix.
 `
 	if got := write(t, sample(), "text", Options{FailOn: verdict.High, Baseline: true}); got != want {

@@ -274,8 +274,15 @@ func (p page) summary(result *repo.Result, spots blindSpots) {
 		fmt.Fprintln(p.w, p.paint(yellow, "No findings in the "+plural(read, "file")+" read."))
 	}
 	fmt.Fprintf(p.w, "Coverage: %s. Read %d of %s", p.paint(bold, string(result.Coverage)), read, plural(len(result.Files), "file"))
-	if unread+unclaimed > 0 {
-		fmt.Fprintf(p.w, "; %d unread and %d unclaimed are not known to be safe", unread, unclaimed)
+	var rest []string
+	if unread > 0 {
+		rest = append(rest, fmt.Sprintf("%d unread", unread))
+	}
+	if unclaimed > 0 {
+		rest = append(rest, fmt.Sprintf("%d unclaimed", unclaimed))
+	}
+	if len(rest) > 0 {
+		fmt.Fprintf(p.w, "; the rest (%s) may hold flaws", strings.Join(rest, ", "))
 	}
 	fmt.Fprintln(p.w, ".")
 	if len(result.Findings) > 0 {
