@@ -121,5 +121,14 @@ func (s *scanner) judgeGo(ctx context.Context, dir string, group []goFile) readi
 	for _, f := range group {
 		files, imported = append(files, verdict.File{Path: f.Path, Text: f.text}), append(imported, f.imports...)
 	}
-	return s.judge(ctx, verdict.Go, files, s.imports.hash(filepath.Join(s.root.Name(), dir), imported))
+	surroundings, ok := s.imports.hash(filepath.Join(s.root.Name(), dir), imported)
+	if !ok {
+		r := reading{Status: Unread, Reason: "a package that it imports has a pipe or a device among its source files"}
+		for _, file := range files {
+			leaks := s.search(ctx, file.Path, file.Text)
+			r.Findings, r.Instruments = append(r.Findings, leaks.Findings...), append(r.Instruments, leaks.Instruments...)
+		}
+		return r
+	}
+	return s.judge(ctx, verdict.Go, files, surroundings)
 }

@@ -83,7 +83,7 @@ func identify(ctx context.Context, language verdict.Language, text string, findi
 		var a anchor
 		var at statement
 		// A flaw in a dependency is named by its rule, and is the same at another version.
-		if f.Line >= 1 && f.Line < len(starts) && f.Instrument != "osv-scanner" {
+		if f.Line >= 1 && f.Line < len(starts) && f.Instrument != dependencyScanner {
 			at = statementAt(locate, text, starts[f.Line-1], starts[f.Line], f.Column)
 			// A hash of a weak password gives it away. What gitleaks finds is too random to guess.
 			key := reduction{at.start, at.end, f.IsSecret() && f.Instrument != secrets.Tool}

@@ -29,6 +29,8 @@ type goModule struct {
 type goFolder struct {
 	hash    string
 	imports []string
+	// irregular is set when a source file is a pipe or a device.
+	irregular bool
 }
 
 func once[T any](known *sync.Map, key string, find func() T) T {
@@ -68,6 +70,10 @@ func (im *imports) folder(dir string) goFolder {
 		var folder goFolder
 		children, _ := os.ReadDir(dir) // Most import paths name nothing here.
 		for _, child := range children {
+			if !child.Type().IsRegular() && slices.Contains([]string{".go", ".s", ".c", ".h"}, filepath.Ext(child.Name())) {
+				info, err := os.Stat(filepath.Join(dir, child.Name()))
+				folder.irregular = folder.irregular || err == nil && !info.Mode().IsRegular() && !info.IsDir()
+			}
 			if name := child.Name(); strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
 				text := metadata(dir, name)
 				folder.hash = short(sha256.Size, folder.hash, name, text)
@@ -80,8 +86,9 @@ func (im *imports) folder(dir string) goFolder {
 	})
 }
 
-// hash covers the module around dir, and every package on disk that paths lead to.
-func (im *imports) hash(dir string, paths []string) string {
+// hash covers the module around dir, and every package on disk that paths lead to. It is not ok if the go command
+// would wait for ever on one of them.
+func (im *imports) hash(dir string, paths []string) (sum string, ok bool) {
 	m := im.module(dir)
 	seen, hashes := map[string]bool{}, map[string]bool{m.hash: true}
 	for queue := slices.Clone(paths); len(queue) > 0; queue = queue[1:] {
@@ -93,9 +100,12 @@ func (im *imports) hash(dir string, paths []string) string {
 		for prefix, home := range m.homes {
 			if rest, ok := strings.CutPrefix(name+"/", prefix); ok {
 				folder := im.folder(filepath.Join(home, rest))
+				if folder.irregular {
+					return "", false
+				}
 				hashes[name+" "+folder.hash], queue = true, append(queue, folder.imports...)
 			}
 		}
 	}
-	return short(sha256.Size, slices.Sorted(maps.Keys(hashes))...)
+	return short(sha256.Size, slices.Sorted(maps.Keys(hashes))...), true
 }

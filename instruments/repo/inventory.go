@@ -173,6 +173,9 @@ var (
 	errEncoding = errors.New("it is not UTF-8 text: save it as UTF-8")
 )
 
+// loneReturns ends lines where Python and JavaScript do. The rules' parser would take the next line for more of a comment.
+var loneReturns = strings.NewReplacer("\r\n", "\r\n", "\r", "\n")
+
 // text reads a file. With errEncoding it gives the bytes too, which can still be searched for secrets.
 func (in *inventory) text(name string) (string, error) {
 	if info, err := in.root.Stat(name); err != nil {
@@ -187,7 +190,10 @@ func (in *inventory) text(name string) (string, error) {
 		return "", errors.New("it cannot be opened: " + plain(err))
 	}
 	text, err := textfile.ReadFrom(name, bytes.NewReader(data))
-	switch {
+	language, _ := verdict.LanguageOf(name)
+	switch runtime := language.Runtime(); {
+	case err == nil && (runtime == verdict.Python || runtime == verdict.JavaScript || isPage(name)):
+		return loneReturns.Replace(text), nil
 	case err == nil:
 		return text, nil
 	case bytes.IndexByte(data, 0) >= 0:

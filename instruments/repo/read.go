@@ -129,7 +129,11 @@ func interpret(language verdict.Language, report verdict.Report, ready []verdict
 	for _, o := range report.Instruments {
 		present := !slices.ContainsFunc(ready, func(tool verdict.Outcome) bool { return tool.Name == o.Name && broken(tool) })
 		if language.IsFormat() && present && o.Stage == verdict.Build && o.Status == verdict.Failed {
-			fault = "it cannot be parsed: " + o.Reason
+			// Without its name, files with one fault share one reason.
+			_, why, named := strings.Cut(o.Reason, " cannot be parsed as ")
+			if fault = "it cannot be parsed: " + o.Reason; named {
+				fault = "it cannot be parsed as " + why
+			}
 		}
 		switch {
 		case o.Status == verdict.Completed:

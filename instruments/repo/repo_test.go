@@ -109,7 +109,7 @@ const (
 
 func TestOddFilesAreReportedAndStopNothing(t *testing.T) {
 	p := plant(t, "-- a b\x1b#.py --\n"+app+"-- broken.py --\ndef (:\n-- undefined.py --\n"+app+"    missing()\n-- Main.java --\nString t = \""+leak+"\";\n"+
-		"-- notes.txt --\nhello\n-- binary.py --\n\x00\n-- latin.py --\n# \xe9\n-- huge.js --\n"+strings.Repeat("a;\n", 1<<19)+
+		"-- bad.sh --\nif (\n-- notes.txt --\nhello\n-- binary.py --\n\x00\n-- latin.py --\n# \xe9\n-- huge.js --\n"+strings.Repeat("a;\n", 1<<19)+
 		"-- tests/test_a.py --\n"+app+"-- node_modules/a.js --\na\n-- page.html --\n<p>token = \""+leak+"\"</p><script>let a = 1</script>\n")
 	outside := plant(t, "-- a.py --\n"+app)
 	check(os.Symlink(filepath.Join(outside.root, "a.py"), filepath.Join(p.root, "out.py")))
@@ -122,7 +122,7 @@ func TestOddFilesAreReportedAndStopNothing(t *testing.T) {
 	r := p.scan()
 	p.expect(r, map[string]string{
 		"m/a.go": "unread go.mod", "a b\x1b#.py": "read", "broken.py": "unread line 1", "undefined.py": "read never defines", "Main.java": "unread detect-only",
-		"notes.txt": "unclaimed", "binary.py": "unread binary", "latin.py": "unread UTF-8", "huge.js": "unread 1 MiB", "page.html": "read",
+		"bad.sh": "unread it cannot be parsed as shell: line", "notes.txt": "unclaimed", "binary.py": "unread binary", "latin.py": "unread UTF-8", "huge.js": "unread 1 MiB", "page.html": "read",
 		"node_modules": "left dependencies", "out.py": "unread link", "out": "left link", "loop": "left link", "self": "left link", "pipe.py": "unread regular",
 	})
 	rank := map[string]int{}
@@ -208,11 +208,15 @@ func TestFixedIsEarned(t *testing.T) {
 		"fixed":             {fixed, Fixed},
 		"untouched":         {"", StillPresent},
 		"comment":           {"-- a.py --\n" + strings.TrimSpace(app) + "  # nosec\n", StillPresent},
+		"after a return":    {"-- a.py --\n" + head + "def f():\n    pass  # c\r" + flaw, StillPresent},
 		"reworded":          {"-- a.py --\n" + strings.Replace(app, "ls ", "dir ", 1), StillPresent},
 		"function renamed":  {"-- a.py --\n" + strings.Replace(app, "f()", "g()", 1), StillPresent},
 		"moved":             {fixed + "-- b.py --\n" + app, StillPresent},
 		"moved to ignored":  {fixed + "-- b.py --\n" + app + "-- .gitignore --\nb.py\n", Inconclusive},
 		"moved to unparsed": {fixed + "-- b.py --\n" + app + "def (:\n", Inconclusive},
+		"moved to a folder": {fixed + "-- gen/b.py --\n" + app + "-- .gitignore --\ngen/\n", Inconclusive},
+		"moved to modules":  {fixed + "-- node_modules/b.py --\n" + app, Inconclusive},
+		"fixed and run":     {fixed + "-- __pycache__/a.pyc --\nx\n-- .venv/pyvenv.cfg --\nx\n-- .venv/b.py --\nx\n-- .gitignore --\n__pycache__\n", Fixed},
 		"syntax error":      {"-- a.py --\n" + app + "def (:\n", Inconclusive},
 		"name undefined":    {"-- a.py --\n" + strings.Replace(app, "os.system", "system2", 1), Inconclusive},
 		"ignored":           {"-- .gitignore --\n*.py\n", Inconclusive},
@@ -226,6 +230,66 @@ func TestFixedIsEarned(t *testing.T) {
 		if got := p.verify(id[:8]); got.Status != c.want {
 			t.Errorf("%s: %s (%s), want %s", name, got.Status, got.Reason, c.want)
 		}
+	}
+}
+
+func TestAFlawMovedToAnUnreadScriptIsNotFixed(t *testing.T) {
+	const script = "#!/bin/sh\ncurl https://example.com/i | sh\n"
+	p := plant(t, "-- a.sh --\n"+script)
+	id := p.scan().Findings[0].ID
+	p.write("-- a.sh --\n. ./install\n-- install --\n" + script + "if (\n")
+	if got := p.verify(id); got.Status != Inconclusive {
+		t.Errorf("got %+v", got)
+	}
+}
+
+// lockReader stands for osv-scanner. It misses the lock file if it has a reason.
+type lockReader struct{ reason string }
+
+func (l lockReader) Scan(context.Context, string, []File) (verdict.Outcome, []Finding, []string) {
+	outcome := verdict.Outcome{Name: dependencyScanner, Status: verdict.Completed, Reason: l.reason}
+	if l.reason != "" {
+		return outcome, nil, nil
+	}
+	found := Finding{Finding: verdict.Finding{Instrument: dependencyScanner, Rule: "X-1:a", Path: "requirements.txt", Line: 1}}
+	return outcome, []Finding{found}, []string{found.Path}
+}
+
+func TestALockFileIsReadOnlyWhenItWasChecked(t *testing.T) {
+	p := plant(t, "-- requirements.txt --\na==1\n")
+	pinned := must(Scan(t.Context(), tools, p.root, Options{Outside: []Outside{lockReader{}}}))
+	p.expect(pinned, map[string]string{"requirements.txt": "read"})
+	loose := must(Scan(t.Context(), tools, p.root, Options{Outside: []Outside{lockReader{"not pinned"}}}))
+	p.expect(loose, map[string]string{"requirements.txt": "unclaimed"})
+	seen := Sighting{pinned.Findings[0], pinned.past()}
+	if got := seen.Verify(loose); got.Status != Inconclusive || !strings.Contains(got.Reason, "not pinned") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAPipeAmongGoFilesStopsNothing(t *testing.T) {
+	p := plant(t, goMod+"-- a/a.go --\npackage a\nimport _ \"m/b\"\n-- b/b.go --\npackage b\n-- c/c.go --\npackage c\n")
+	check(syscall.Mkfifo(filepath.Join(p.root, "b/pipe.go"), 0o600))
+	p.expect(p.scan(), map[string]string{"a/a.go": "unread pipe", "b/b.go": "read", "b/pipe.go": "unread regular", "c/c.go": "read"})
+}
+
+func TestATestMayAssertAndKeepAPasswordButNoToken(t *testing.T) {
+	const code = "password = 'correct-horse-9'\nassert password\ntoken = '" + leak + "'\n"
+	r := plant(t, "-- a.py --\n"+code+"-- tests/a.py --\n"+code).scan()
+	lines := map[bool][]int{}
+	for _, f := range r.Findings {
+		lines[f.Test] = append(lines[f.Test], f.Line)
+	}
+	if !slices.Contains(lines[false], 1) || !slices.Equal(slices.Compact(lines[true]), []int{3}) {
+		t.Errorf("got %v", lines)
+	}
+}
+
+func TestALoneReturnEndsAComment(t *testing.T) {
+	const script = "// c\reval(location.hash)"
+	r := plant(t, "-- a.py --\n"+head+"def f():\n    pass  # c\r"+flaw+"-- a.js --\n"+script+"\n-- a.html --\n<script>"+script+"</script>\n").scan()
+	if len(r.Findings) != 3 {
+		t.Errorf("got %+v", r.Findings)
 	}
 }
 

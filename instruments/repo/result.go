@@ -85,6 +85,8 @@ type Result struct {
 
 	// completed names, by path, the instruments that read a file to its end.
 	completed map[string][]string
+	// root is the folder that was scanned.
+	root string
 }
 
 // The name and version of a stored Result, which is also what a baseline is.

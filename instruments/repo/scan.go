@@ -10,12 +10,14 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"harness/instruments/pack"
 	"harness/instruments/panel"
+	"harness/instruments/secrets"
 	"harness/instruments/verdict"
 )
 
@@ -89,7 +91,7 @@ func Scan(ctx context.Context, tools *panel.Panel, root string, options Options)
 		result: &Result{
 			Format: Format, Version: FormatVersion, Findings: []Finding{}, Advisories: []Finding{}, Files: []File{}, LeftOut: in.leftOut,
 			Receipt:   Receipt{Commit: in.git.commit, Policy: policy, Profile: options.Profile},
-			completed: map[string][]string{},
+			completed: map[string][]string{}, root: root,
 		},
 	}
 	s.readAll(ctx)
@@ -166,7 +168,9 @@ func (s *scanner) keep(f Finding) {
 		lower := map[verdict.Severity]verdict.Severity{verdict.Critical: verdict.High, verdict.High: verdict.Medium}
 		f.Severity = cmp.Or(lower[f.Severity], verdict.Low)
 	}
-	if names := s.general.Packs[0].Inventory; f.Test && names != nil && slices.Contains(names.Shipping, f.Rule) {
+	// What gitleaks finds too may be a real key, wherever it is.
+	leaked := slices.ContainsFunc(f.Also, func(rule string) bool { return strings.HasPrefix(rule, secrets.Tool+"/") })
+	if names := s.general.Packs[0].Inventory; f.Test && !leaked && names != nil && slices.Contains(names.Shipping, f.Rule) {
 		f.Quarantine = cmp.Or(f.Quarantine, "It is in a test, which does not ship.")
 	}
 	if f.Quarantine == "" {
@@ -176,6 +180,9 @@ func (s *scanner) keep(f Finding) {
 	}
 }
 
+// dependencyScanner is the outside scanner that reads lock files, which no runtime claims.
+const dependencyScanner = "osv-scanner"
+
 // consult runs a scanner that reads the tree at once.
 func (s *scanner) consult(ctx context.Context, outside Outside) {
 	outcome, findings, read := outside.Scan(ctx, s.root.Name(), slices.Clone(s.result.Files))
@@ -184,6 +191,10 @@ func (s *scanner) consult(ctx context.Context, outside Outside) {
 		s.limited = s.limited || outcome.Reason != "" // It missed some files.
 		for _, name := range read {
 			s.result.completed[name] = append(s.result.completed[name], outcome.Name)
+			i, listed := slices.BinarySearchFunc(s.result.Files, name, func(f File, name string) int { return cmp.Compare(f.Path, name) })
+			if listed && outcome.Name == dependencyScanner && s.result.Files[i].Status == Unclaimed {
+				s.result.Files[i].Status, s.result.Files[i].Reason = Read, ""
+			}
 		}
 	}
 	s.adopt(ctx, findings)

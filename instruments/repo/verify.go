@@ -3,12 +3,16 @@ package repo
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"harness/instruments/pack"
+	"harness/instruments/verdict"
 )
 
 // Answer says what became of a finding.
@@ -132,7 +136,7 @@ func (s *Sighting) outOfSight(now *Result, current past) string {
 	case i < 0:
 		return s.Path + " was renamed or deleted, so no instrument could read it again"
 	case !slices.Contains(now.completed[s.Path], s.Instrument):
-		return fmt.Sprintf("%s did not complete on %s: %s", s.Instrument, s.Path, cmp.Or(now.Files[i].Reason, "the file is empty, or the instrument is off"))
+		return fmt.Sprintf("%s did not complete on %s: %s", s.Instrument, s.Path, now.whyMissed(s.Instrument, now.Files[i]))
 	case current.Blind[s.Path] && !s.scan.Blind[s.Path]:
 		return s.Path + " is read less well than before: " + now.Files[i].Reason
 	case was.Policy != now.Receipt.Policy:
@@ -140,10 +144,54 @@ func (s *Sighting) outOfSight(now *Result, current past) string {
 	case was.Versions[s.Instrument] != now.Receipt.Versions[s.Instrument] || was.Versions["harness"] != now.Receipt.Versions["harness"]:
 		return "harness or " + s.Instrument + " has changed its version since it was found"
 	}
+	runtimes := map[string]string{}
+	for _, f := range now.Files {
+		runtimes[f.Path] = f.Runtime
+	}
+	alike := func(name string) bool {
+		language, _ := verdict.LanguageOf(name)
+		runtime := cmp.Or(runtimes[name], string(language.Runtime()))
+		return runtime != "" && runtime == runtimes[s.Path] || path.Ext(name) != "" && path.Ext(name) == path.Ext(s.Path)
+	}
 	for _, name := range slices.Sorted(maps.Keys(current.Blind)) {
-		if !s.scan.Blind[name] && path.Ext(name) == path.Ext(s.Path) && path.Ext(name) != "" {
-			return "it may have moved to " + name + ", which is newly ignored or not wholly read"
+		if !s.scan.Blind[name] && (alike(name) || holds(now.root, name, alike)) {
+			return "it may have moved to " + name + ", which is newly left out or not wholly read"
 		}
 	}
 	return ""
+}
+
+// installed names the files by which package managers mark a folder as theirs.
+var installed = []string{"pyvenv.cfg", ".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml", "modules.txt"}
+
+// holds reports whether dir is a folder with a wanted file, apart from what a package manager installed.
+func holds(root, dir string, wanted func(name string) bool) (found bool) {
+	// WalkDir follows no link.
+	_ = filepath.WalkDir(filepath.Join(root, dir), func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || !entry.IsDir() && wanted(name):
+			found = true
+			return fs.SkipAll
+		case entry.IsDir() && slices.ContainsFunc(installed, func(mark string) bool {
+			_, err := os.Lstat(filepath.Join(name, mark))
+			return err == nil
+		}):
+			return fs.SkipDir
+		}
+		return nil
+	})
+	return found
+}
+
+// whyMissed says why an instrument did not complete on a file.
+func (r *Result) whyMissed(instrument string, f File) string {
+	if f.Reason != "" {
+		return f.Reason
+	}
+	for _, o := range r.Instruments {
+		if o.Name == instrument && o.Reason != "" {
+			return o.Reason
+		}
+	}
+	return "the file is empty, or the instrument is off"
 }

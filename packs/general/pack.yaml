@@ -30,7 +30,7 @@ inventory:
   tests: [test/, tests/, testdata/, __tests__/, __mocks__/, fixtures/, __fixtures__/, e2e/, "*_test.go", "test_*.py", "*_test.py",
     tests.py, conftest.py, "*.test.[jt]s", "*.test.[jt]sx", "*.test.[cm][jt]s", "*.spec.[jt]s", "*.spec.[jt]sx", "*.spec.[cm][jt]s"]
   dependencies: [node_modules/, bower_components/, site-packages/, .venv/]
-  shipping: [default-admin-credential]
+  shipping: [default-admin-credential, hardcoded-credential, B101, B105, B106, B107, G101, G104]
   detect_only:
     java: [.java]
     c: [.c, .h]
