@@ -24,6 +24,8 @@ type Options struct {
 	Heldout string
 	// Scanners names the instruments that have no catalogue, so that a profile can speak of them.
 	Scanners []string
+	// Audit adds the shipped packs that only the scan of a whole tree uses.
+	Audit bool
 }
 
 // Library resolves each runtime's policy when it is first asked for. It is safe for concurrent use.
@@ -38,7 +40,7 @@ type Library struct {
 // Open reads a user's profile and packs in full, so that a fault in them shows at once. The shipped packs wait.
 func Open(options Options) (*Library, error) {
 	l := &Library{options: options, policies: map[string]func() (*Policy, error){}}
-	l.trees = []tree{{files: options.Shipped, label: "packs", tiers: []Tier{Commodity, Framework}}}
+	l.trees = []tree{{files: options.Shipped, label: "packs", tiers: []Tier{Commodity, Framework}, loopOnly: !options.Audit}}
 	if options.Dir != "" {
 		l.trees[0].files, l.trees[0].label = os.DirFS(options.Dir), options.Dir
 		if _, err := l.trees[0].read(string(General) + "/" + packFile); err != nil {
@@ -59,7 +61,7 @@ func Open(options Options) (*Library, error) {
 		l.trees = append(l.trees, heldout)
 	}
 	l.general = sync.OnceValues(func() ([]*Pack, error) { return l.load(string(General)) })
-	for _, language := range runtimes() {
+	for _, language := range runtimes(true) {
 		l.policies[string(language.Runtime())] = sync.OnceValues(func() (*Policy, error) { return l.resolve(language) })
 	}
 	if options.Profile+options.Heldout == "" {
@@ -74,10 +76,12 @@ func (l *Library) Policy(language verdict.Language) (*Policy, error) {
 }
 
 // Policies gives the policy of every runtime that loads, and the faults of the others.
-func (l *Library) Policies() ([]*Policy, error) {
+func (l *Library) Policies() ([]*Policy, error) { return l.policiesOf(runtimes(l.options.Audit)) }
+
+func (l *Library) policiesOf(languages []verdict.Language) ([]*Policy, error) {
 	var policies []*Policy
 	var errs []error
-	for _, language := range runtimes() {
+	for _, language := range languages {
 		if policy, err := l.Policy(language); err == nil {
 			policies = append(policies, policy)
 		} else if !slices.ContainsFunc(errs, func(other error) bool { return errors.Is(other, err) }) {
@@ -93,6 +97,9 @@ func (l *Library) load(folder string) ([]*Pack, error) {
 		packs, err := t.load(folder)
 		if err != nil {
 			return nil, err
+		}
+		if !l.options.Audit {
+			packs = slices.DeleteFunc(packs, (*Pack).describesRoutes)
 		}
 		all = append(all, packs...)
 	}
@@ -117,13 +124,13 @@ func (l *Library) resolve(language verdict.Language) (*Policy, error) {
 		return nil, err
 	}
 	policy.Set.Hash = l.hash(l.trees, string(General), policy.Runtime)
-	l.profile.amend(policy, l.options.Scanners)
+	l.profile.amend(policy, l.options.Scanners, l.options.Audit)
 	return policy, nil
 }
 
 // check tests the names that need only be known to one runtime.
 func (l *Library) check() error {
-	policies, err := l.Policies()
+	policies, err := l.policiesOf(runtimes(true))
 	if err != nil {
 		return err
 	}
@@ -141,10 +148,16 @@ func (l *Library) check() error {
 // Disabled reports whether the profile switches a scanner off.
 func (l *Library) Disabled(tool string) bool { return slices.Contains(l.profile.Disable, tool) }
 
+// Deployment is the context that the profile declares, if any.
+func (l *Library) Deployment() string { return l.profile.Deployment }
+
+// Audit reports whether the packs and formats of a tree's scan are in force.
+func (l *Library) Audit() bool { return l.options.Audit }
+
 // Hash covers all the rule data in force, wherever it is kept.
 func (l *Library) Hash() string {
 	folders := []string{string(General)}
-	for _, language := range runtimes() {
+	for _, language := range runtimes(l.options.Audit) {
 		folders = append(folders, string(language.Runtime()))
 	}
 	return l.hash(l.trees, folders...)
@@ -174,6 +187,6 @@ func (l *Library) Custom(language verdict.Language) bool {
 	if slices.ContainsFunc(l.profile.controls, func(c Control) bool { return c.Language.Runtime() == language.Runtime() }) {
 		return true
 	}
-	builtIn := tree{files: l.options.Shipped, tiers: l.trees[0].tiers}
+	builtIn := tree{files: l.options.Shipped, tiers: l.trees[0].tiers, loopOnly: l.trees[0].loopOnly}
 	return l.options.Dir != "" && l.hash(l.trees[:1], folders...) != l.hash([]tree{builtIn}, folders...)
 }

@@ -36,6 +36,10 @@ type Pack struct {
 	place *place
 }
 
+func (p *Pack) defines(id string) bool {
+	return slices.ContainsFunc(p.Rules, func(d Definition) bool { return d.ID == id })
+}
+
 // tree is a folder of packs.
 type tree struct {
 	files fs.FS
@@ -44,6 +48,15 @@ type tree struct {
 	// tiers lists those that its packs may have.
 	tiers   []Tier
 	heldout bool
+	// loopOnly hides the packs that are for audits.
+	loopOnly bool
+}
+
+// forAudit reports whether a shipped folder is one that the loop does without. Of the authorization and practice
+// axes, the loop has only Python's unnamed practice pack.
+func forAudit(file string) bool {
+	parts := strings.Split(file, "/")
+	return len(parts) > 3 && parts[1] != axes[0] && slices.Contains(axes, parts[1]) && path.Dir(file) != "python/practice/commodity"
 }
 
 func (t tree) name(file string) string { return filepath.Join(t.label, filepath.FromSlash(file)) }
@@ -72,6 +85,7 @@ func (t tree) list(folder string) ([]string, error) {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
+		case t.loopOnly && forAudit(file):
 		case slices.Contains([]string{".yaml", ".yml", ".txtar"}, strings.ToLower(path.Ext(file))):
 			files = append(files, file)
 		case entry.Type()&fs.ModeSymlink != 0:
@@ -101,7 +115,7 @@ func (t tree) checkLayout() error {
 		return err
 	}
 	valid := []string{string(General)}
-	for _, language := range runtimes() {
+	for _, language := range runtimes(true) {
 		valid = append(valid, string(language.Runtime()))
 	}
 	found := false
@@ -127,9 +141,13 @@ func (t tree) stray(file string) error {
 	return fmt.Errorf("%s is no part of a pack: %s", t.name(file), spell.Hint(path.Base(file), []string{packFile, controlsFile, stubsFile}))
 }
 
-// runtimes gives one language for each runtime.
-func runtimes() []verdict.Language {
-	return slices.DeleteFunc(verdict.Languages(), func(l verdict.Language) bool { return l.Runtime() != l })
+// runtimes gives one language for each runtime, with or without the formats.
+func runtimes(formats bool) []verdict.Language {
+	all := slices.DeleteFunc(verdict.Languages(), func(l verdict.Language) bool { return l.Runtime() != l })
+	if formats {
+		return append(all, verdict.Formats()...)
+	}
+	return all
 }
 
 // load reads the packs under a runtime's folder, or under "general".

@@ -83,11 +83,11 @@ func (p *profile) readControl(s Suppression, at *place) error {
 		return at.at("control").errorf("%v", err)
 	}
 	// A second extension keeps a flawed control from the team's own compilers and scanners.
-	language, known := verdict.LanguageOf(strings.TrimSuffix(s.Control, ".txt"))
+	language, known := verdict.RuntimeOfControl(strings.TrimSuffix(s.Control, ".txt"))
 	if !known {
 		return at.at("control").errorf("%s names no language: end it like control.py or control.py.txt", s.Control)
 	}
-	p.controls = append(p.controls, Control{Pack: p.place.file, Name: s.Control, Rule: s.Rule, Kind: Suppressed, Place: at, Language: language, Code: code})
+	p.controls = append(p.controls, Control{Pack: p.place.file, Name: s.Control, Rule: s.Rule, Kind: Suppressed, Place: at, Language: language, Code: code, Deployment: p.Deployment})
 	p.content += fmt.Sprintf("\x00%s", code)
 	return nil
 }
@@ -121,8 +121,8 @@ func (p *profile) repricings(general *Pack) []repricing {
 	return all
 }
 
-// amend records the profile's changes in a policy's rules.
-func (p *profile) amend(policy *Policy, scanners []string) {
+// amend records the profile's changes in a policy's rules. A general rule that only an audit binds is tried only there.
+func (p *profile) amend(policy *Policy, scanners []string, audit bool) {
 	for _, change := range p.repricings(policy.Packs[0]) {
 		action := "reweights it to " + string(change.Severity)
 		if change.deployment != "" {
@@ -150,7 +150,7 @@ func (p *profile) amend(policy *Policy, scanners []string) {
 		}
 	}
 	for _, c := range p.controls {
-		if string(c.Language.Runtime()) == policy.Runtime {
+		if string(c.Language.Runtime()) == policy.Runtime && (policy.Rules[c.Rule] != nil || audit || !policy.Packs[0].defines(c.Rule)) {
 			policy.Controls = append(policy.Controls, c)
 		}
 	}
@@ -180,7 +180,7 @@ func (p *profile) check(policies []*Policy, general *Pack, scanners []string) er
 	}
 	var errs []error
 	known := func(id string, at *place) {
-		if rules[id] == nil {
+		if rules[id] == nil && !general.defines(id) {
 			errs = append(errs, at.at("rule").unknown("rule", id, sortedKeys(rules)))
 		}
 	}

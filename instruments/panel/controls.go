@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"harness/instruments/pack"
+	"harness/instruments/routes"
 	"harness/instruments/verdict"
 )
 
@@ -41,15 +42,21 @@ func (p *Panel) TestControls(ctx context.Context, controls []pack.Control) []Con
 	return results
 }
 
+func sourceOf(c pack.Control) verdict.Source {
+	source := verdict.Snippet(c.Language, c.Text())
+	source.Deployment = c.Deployment
+	if _, named := verdict.RuntimeOfControl(c.Name); named {
+		source.Files[0].Path = "control" + path.Ext(c.Name)
+	}
+	return source
+}
+
 func (l *lane) test(ctx context.Context, c pack.Control) ControlResult {
 	policy, err := l.policy()
 	if err != nil {
 		return ControlResult{c, verdict.TestsUnmeasured, err.Error()}
 	}
-	source := verdict.Snippet(l.language, c.Code)
-	if _, named := verdict.LanguageOf(c.Name); named {
-		source.Files[0].Path = "control" + path.Ext(c.Name)
-	}
+	source := sourceOf(c)
 	raw := l.read(ctx, source, l.seats().builtIn())
 	if ctx.Err() != nil {
 		return ControlResult{c, verdict.TestsUnmeasured, context.Cause(ctx).Error()}
@@ -67,10 +74,26 @@ func (l *lane) test(ctx context.Context, c pack.Control) ControlResult {
 	if !slices.ContainsFunc(raw.Instruments, func(o verdict.Outcome) bool { return o.Name == tool }) {
 		raw.Add(l.read(ctx, source, l.seats().commands))
 	}
+	// Only the control of a rule of routes is written as a whole project.
+	if policy.Set.Detectors[c.Rule].Routes != "" && len(raw.Errors) == 0 {
+		if err := judgeRoutes(ctx, policy, source, &raw); err != nil {
+			return ControlResult{c, verdict.TestsFailed, err.Error()}
+		}
+	}
 	if problem := fault(c, raw, policy, outcomeOf(raw, tool)); problem != "" {
 		return ControlResult{c, verdict.TestsFailed, problem}
 	}
 	return ControlResult{Control: c, Status: verdict.TestsPassed}
+}
+
+func judgeRoutes(ctx context.Context, policy *pack.Policy, source verdict.Source, raw *verdict.Report) error {
+	summary, err := routes.Summarise(ctx, source.Language, source.Files[0])
+	if err != nil {
+		return err
+	}
+	found, err := routes.Judge(ctx, policy.Set, []*routes.Summary{summary})
+	raw.Findings = append(raw.Findings, found.Findings...)
+	return err
 }
 
 // fault says how a raw report differs from what the control must show. tool is the one whose rule is on trial.
@@ -110,11 +133,10 @@ func fault(c pack.Control, raw verdict.Report, policy *pack.Policy, tool verdict
 	if c.Kind == pack.Safe {
 		return ""
 	}
-	// A team's own rule may be stricter than the code of a wider tier.
-	// So may a scanner's rule that blocks again because the profile suppresses the rule that superseded it.
+	// A scanner's rule may also fire, when it blocks again because the profile suppresses the rule that superseded it.
 	raw.Findings = slices.DeleteFunc(raw.Findings, func(f verdict.Finding) bool {
 		r := policy.Rules[pack.RuleOf(f)]
-		return r != nil && (f.Instrument == pack.Tool && r.Tier.Tightens(c.Tier) ||
+		return r != nil && (f.Instrument == pack.Tool && r.MayFireOn(c) ||
 			slices.ContainsFunc(r.SupersededBy, func(id string) bool { return policy.Rules[id].Suppressed != "" }))
 	})
 	var blocking []string
