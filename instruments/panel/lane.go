@@ -63,6 +63,10 @@ func (l *lane) measure(ctx context.Context, source verdict.Source) verdict.Repor
 	if err != nil {
 		return verdict.Report{Instruments: l.ready(ctx)}
 	}
+	source.Files = slices.Clone(source.Files)
+	for i, file := range source.Files {
+		source.Files[i].Text = l.language.EndLines(file.Text)
+	}
 	return secrets.New().Hide(source, policy.Apply(l.gather(ctx, source)))
 }
 

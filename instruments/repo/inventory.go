@@ -173,9 +173,6 @@ var (
 	errEncoding = errors.New("it is not UTF-8 text: save it as UTF-8")
 )
 
-// loneReturns ends lines where Python and JavaScript do. The rules' parser would take the next line for more of a comment.
-var loneReturns = strings.NewReplacer("\r\n", "\r\n", "\r", "\n")
-
 // text reads a file. With errEncoding it gives the bytes too, which can still be searched for secrets.
 func (in *inventory) text(name string) (string, error) {
 	if info, err := in.root.Stat(name); err != nil {
@@ -191,11 +188,12 @@ func (in *inventory) text(name string) (string, error) {
 	}
 	text, err := textfile.ReadFrom(name, bytes.NewReader(data))
 	language, _ := verdict.LanguageOf(name)
-	switch runtime := language.Runtime(); {
-	case err == nil && (runtime == verdict.Python || runtime == verdict.JavaScript || isPage(name)):
-		return loneReturns.Replace(text), nil
+	if isPage(name) {
+		language = verdict.JavaScript
+	}
+	switch {
 	case err == nil:
-		return text, nil
+		return language.EndLines(text), nil
 	case bytes.IndexByte(data, 0) >= 0:
 		return "", errBinary
 	}

@@ -47,7 +47,7 @@ type Pattern struct {
 
 // Function describes functions, and some of their parameters. Every field that is set must fit.
 type Function struct {
-	// Entry fits a function that others may call with anything: one that is public or that nothing in the source calls.
+	// Entry fits a function that others may call with anything: one that is public, or that nothing but main calls.
 	// It fits only in a snippet, and never in a source that is part of a larger program.
 	Entry bool `yaml:"entry,omitempty"`
 	// Decorator, PassedTo and Base are qualified names: of a decorator, of a call that is given the function, and of

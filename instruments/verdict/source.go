@@ -90,6 +90,17 @@ func (l Language) Extension() string {
 	return ""
 }
 
+var loneReturns = strings.NewReplacer("\r\n", "\r\n", "\r", "\n")
+
+// EndLines writes a line feed for each lone carriage return, where the language ends a line at one. A parser that
+// does not would take the next line for more of a comment.
+func (l Language) EndLines(text string) string {
+	if runtime := l.Runtime(); (runtime == Python || runtime == JavaScript) && strings.Contains(text, "\r") {
+		return loneReturns.Replace(text)
+	}
+	return text
+}
+
 // File is one file of a Source. Path only labels findings: no instrument opens it, and only the syntax of a
 // credential file goes by it.
 type File struct {

@@ -84,7 +84,11 @@ func (s *scan) isEntry(fn *ssa.Function) bool {
 	if fn.Parent() != nil && (fn.Parent().Synthetic == "" || s.variableOf(fn) == "") {
 		return false
 	}
-	return s.Snippet && (token.IsExported(s.ownName(fn)) || !s.isCalled(fn))
+	// A snippet's main is usually an example, whose arguments say nothing of the real callers'.
+	isInternal := slices.ContainsFunc(s.callers[fn], func(at *site) bool {
+		return at.instr.Parent() != fn && at.instr.Parent().Name() != "main"
+	})
+	return s.Snippet && (token.IsExported(s.ownName(fn)) || !isInternal)
 }
 
 // ownName is a function's name or, for a literal, that of its variable or of the function around it.

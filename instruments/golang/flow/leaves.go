@@ -89,6 +89,10 @@ func (s *scan) inputsIn(l *leaf) []input {
 		return s.inputs(l.node, nil)
 	}
 	if l.frame == nil || !slices.Contains(l.frame.call.callees, parameter.Parent()) || l.frame.call.argument(parameter) == nil {
+		if s.isEntry(parameter.Parent()) {
+			// The callers in sight are not the only ones.
+			return append(s.passed(l.node, nil), input{relation: unknown})
+		}
 		return s.passed(l.node, nil)
 	}
 	n := l.frame.call.node(l.frame.call.argument(parameter))
