@@ -208,7 +208,7 @@ flawed:
           transport := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
           return &http.Client{Transport: transport, Timeout: 10 * time.Second}
       }
-  - cwe: 328
+  - cwe: 916
     imports: [crypto/md5, fmt]
     use: println(DigestSALT(""))
     code: |

@@ -42,7 +42,7 @@ safe:
           alphabet = string.ascii_letters + string.digits
           return "".join(secrets.choice(alphabet) for _ in range(length))
   - imports: [base64, hashlib, hmac]
-    use: print(verify_SALT(b"", b"", ""))
+    use: print(verify_SALT(input().encode(), b"", ""))
     code: |
       def verify_SALT(key, body, signature):
           try:
@@ -140,7 +140,7 @@ flawed:
     code: |
       def new_context_SALT():
           return ssl._create_unverified_context()
-  - cwe: 328
+  - cwe: 916
     imports: [hashlib]
     use: print(digest_SALT(""))
     code: |
