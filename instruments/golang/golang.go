@@ -14,6 +14,8 @@ import (
 
 // Options configures an Instrument.
 type Options struct {
+	// Spare, if set, becomes the first worker.
+	Spare Spare
 	// CacheDir holds the private module and the index of export data. When it is empty, no index is kept.
 	CacheDir string
 	// Modules lists, as "path@version", what may be imported beside the standard library and golang.org/x/crypto.
@@ -46,7 +48,11 @@ const (
 
 // New returns an instrument that starts nothing until it is used.
 func New(options Options) *Instrument {
-	return &Instrument{options: options, workers: newPool(options.Rules)}
+	i := &Instrument{options: options, workers: newPool(options.Rules)}
+	if options.Spare.process != nil {
+		i.workers.give(options.Spare.process)
+	}
+	return i
 }
 
 // Probe implements verdict.Instrument.

@@ -93,6 +93,17 @@ func (p *pool) run(ctx context.Context, work job) (reply, error) {
 	}
 }
 
+// Spare is a worker that was started early, so that it loads while the caller reads the rules.
+type Spare struct{ process *process }
+
+// StartSpare starts a worker for Options.Spare. If it cannot, the first job meets the same error and reports it.
+func StartSpare() Spare {
+	if worker, err := startProcess(); err == nil {
+		return Spare{worker}
+	}
+	return Spare{}
+}
+
 func (p *pool) take() (*process, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -139,7 +150,8 @@ func startProcess() (*process, error) {
 		self = "/proc/self/exe" // stays this program when an upgrade replaces the file
 	}
 	worker := &process{cmd: exec.Command(self, workerArgument)}
-	worker.cmd.Env = []string{workerVariable + "=1"}
+	// Set here rather than in serve, this also spares the libraries' initialisers most of their collections.
+	worker.cmd.Env = []string{workerVariable + "=1", "GOGC=400"}
 	worker.cmd.Stderr = &worker.stderr
 	stdin, err := worker.cmd.StdinPipe()
 	if err != nil {

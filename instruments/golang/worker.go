@@ -67,7 +67,6 @@ type worker struct {
 // serve answers jobs until the host goes away. The host reports a crash.
 func serve() {
 	debug.SetMaxStack(stackLimit)
-	debug.SetGCPercent(400)
 	debug.SetMemoryLimit(memoryLimit / 2)
 	jobs := make(chan job)
 	go func() {

@@ -34,6 +34,8 @@ type lane struct {
 	cacheDir string
 	seats    func() seats
 	seated   atomic.Bool
+	// early, if set, starts what can get ready while the policy loads.
+	early func()
 	// admit refuses rule data that fails its controls, and refusal remembers that it did.
 	admit   func(context.Context) error
 	refusal atomic.Pointer[error]
@@ -47,6 +49,9 @@ func newLane(language verdict.Language, library *pack.Library, cacheDir string, 
 	l := &lane{language: language, library: library, cacheDir: cacheDir, examining: make(chan struct{}, 1)}
 	l.seats = sync.OnceValue(func() seats {
 		defer l.seated.Store(true)
+		if l.early != nil {
+			l.early()
+		}
 		policy, err := l.policy()
 		if err != nil || library.Disabled(pack.Tool) || len(policy.Set.Detectors) == 0 {
 			return seat(nil)
@@ -59,6 +64,7 @@ func newLane(language verdict.Language, library *pack.Library, cacheDir string, 
 func (l *lane) policy() (*pack.Policy, error) { return l.library.Policy(l.language) }
 
 func (l *lane) measure(ctx context.Context, source verdict.Source) verdict.Report {
+	l.seats() // First, for what it starts early.
 	policy, err := l.policy()
 	if err != nil {
 		return verdict.Report{Instruments: l.ready(ctx)}

@@ -85,12 +85,15 @@ func Unadmitted(options Options, heldout string) (*Panel, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newPanel(cacheDir, library, func(language verdict.Language, policy *pack.Policy) seats {
-		return options.seat(cacheDir, library, language, policy)
-	}), nil
+	forGo := &golang.Options{CacheDir: cacheDir, Modules: options.GoModules}
+	p := newPanel(cacheDir, library, func(language verdict.Language, policy *pack.Policy) seats {
+		return options.seat(cacheDir, forGo, library, language, policy)
+	})
+	p.lanes[verdict.Go].early = func() { forGo.Spare = golang.StartSpare() }
+	return p, nil
 }
 
-func (o Options) seat(cacheDir string, library *pack.Library, language verdict.Language, policy *pack.Policy) seats {
+func (o Options) seat(cacheDir string, forGo *golang.Options, library *pack.Library, language verdict.Language, policy *pack.Policy) seats {
 	var s seats
 	var rules *rule.Set
 	if policy != nil {
@@ -98,7 +101,8 @@ func (o Options) seat(cacheDir string, library *pack.Library, language verdict.L
 	}
 	switch language {
 	case verdict.Go:
-		s.toolchain = golang.New(golang.Options{CacheDir: cacheDir, Modules: o.GoModules, Rules: rules})
+		forGo.Rules = rules
+		s.toolchain = golang.New(*forGo)
 	case verdict.Python:
 		s.toolchain = python.New(python.Options{CacheDir: cacheDir, Python: o.Python})
 	case verdict.JavaScript, verdict.TypeScript:
