@@ -300,7 +300,7 @@ func TestMisuseNamesTheLineAndTheCure(t *testing.T) {
 		`if task.code then resdual("") end`:                `did you mean "residual"`,
 		`model_chat("x", { temprature = 0 })`:              `did you mean "temperature"`,
 		`return model_chat("x", { max_tokens = 0.5 })`:     "whole number",
-		`model_chat("x", { model = "defaut" })`:           `did you mean "default"`,
+		`model_chat("x", { model = "defaut" })`:            `did you mean "default"`,
 		`model_chat({ { role = "user", contnet = "x" } })`: `did you mean "content"`,
 		`model_chat({ role = "user", content = "x" })`:     "must be a list",
 		`model_chat("")`:                              "empty",
