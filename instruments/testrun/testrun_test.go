@@ -21,7 +21,7 @@ var shared = sync.OnceValue(func() *Runner {
 
 func runner(t *testing.T) *Runner {
 	t.Helper()
-	for _, language := range verdict.Languages() {
+	for _, language := range []verdict.Language{verdict.Go, verdict.Python} {
 		if err := shared().Ready(t.Context(), language, nil); err != nil {
 			t.Skip(err)
 		}
