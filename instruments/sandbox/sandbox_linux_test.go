@@ -265,3 +265,24 @@ func TestEveryGuaranteeHoldsForAnOrdinaryUser(t *testing.T) {
 		t.Skipf("an ordinary user has no sandbox here:\n%s", out)
 	}
 }
+
+func TestAFileCanRunWhileOtherProcessesAreStarting(t *testing.T) {
+	need(t)
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	for range 4 {
+		go func() {
+			for ctx.Err() == nil {
+				_ = exec.Command("true").Run()
+			}
+		}()
+	}
+	command := Command{Args: []string{Scratch + "/program"}, Limits: roomy}
+	command.Files = map[string][]byte{"program": []byte("#!/bin/sh\nexit 0\n" + strings.Repeat("#", 8<<20))}
+	command.Limits.Disk = 16 << 20
+	for range 25 {
+		if result, err := Run(ctx, command); err != nil || !result.Succeeded() {
+			t.Fatalf("%v: status %d: %s", err, result.ExitCode, result.Output)
+		}
+	}
+}

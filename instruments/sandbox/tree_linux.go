@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"strconv"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -77,6 +78,9 @@ func (t *tree) end() {
 }
 
 func (t *tree) write(files map[string][]byte) error {
+	// A child that is forked while a file is open holds it until its exec, and running the file then fails with ETXTBSY.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	for name, data := range files {
 		if err := t.scratch.MkdirAll(path.Dir(name), 0o755); err != nil {
 			return err
