@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"harness/instruments/spell"
 	"harness/runtime/engine"
 	"harness/runtime/experiment"
 	"harness/runtime/report"
@@ -221,7 +222,7 @@ func (a *app) runExperiment(ctx context.Context, runner experiment.Runner, quiet
 }
 
 func describePaid(paid trial.Spend) string {
-	text := plural(int(paid.Tokens), "token") + " paid"
+	text := spell.Count(int(paid.Tokens), "token") + " paid"
 	if paid.Cost > 0 {
 		text += fmt.Sprintf(", cost %.4f", paid.Cost)
 	}
@@ -246,8 +247,8 @@ func (a *app) printPlan(plan trial.Manifest, asJSON bool) error {
 			MostCalls float64 `json:"most_calls"`
 		}{plan, experiment.Size(plan), mostCalls})
 	}
-	a.stdout.printf("%s: %s × %s × %s = %s\n", oneLine(plan.Suite), plural(len(plan.Tasks), "task"), plural(len(plan.Arms), "arm"),
-		plural(plan.Samples, "sample"), plural(experiment.Size(plan), "trial"))
+	a.stdout.printf("%s: %s × %s × %s = %s\n", oneLine(plan.Suite), spell.Count(len(plan.Tasks), "task"), spell.Count(len(plan.Arms), "arm"),
+		spell.Count(plan.Samples, "sample"), spell.Count(experiment.Size(plan), "trial"))
 	for _, arm := range plan.Arms {
 		words := []string{arm.Strategy, "on", cmp.Or(arm.Model, "the "+arm.Role+" model")}
 		for _, name := range slices.Sorted(maps.Keys(arm.Params)) {
@@ -283,7 +284,7 @@ func (a *app) conclude(ctx context.Context, s *store.Store, location string, asJ
 	explain := func(keys []trial.Key, what string, reason func(trial.Detail) string) string {
 		detail, detailErr := s.Detail(ctx, keys[0])
 		err = errors.Join(err, detailErr)
-		return oneLine(fmt.Sprintf("%s %s, such as %s on %s: %s", plural(len(keys), "trial"), what, keys[0].Arm, keys[0].Task, reason(detail)))
+		return oneLine(fmt.Sprintf("%s %s, such as %s on %s: %s", spell.Count(len(keys), "trial"), what, keys[0].Arm, keys[0].Task, reason(detail)))
 	}
 	var failed []trial.Key
 	for _, t := range trials {

@@ -81,7 +81,7 @@ func (f *formatFlag) resolve(flags *pflag.FlagSet, implied string) error {
 	case !given && slices.Contains(f.valid, implied):
 		f.name = implied
 	case !slices.Contains(f.valid, f.name):
-		return fmt.Errorf("unknown format %q: %s", f.name, spell.Hint(f.name, f.valid))
+		return spell.Unknown("format", f.name, f.valid)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"harness/instruments/spell"
 	"harness/runtime/experiment"
 	"harness/runtime/store"
 )
@@ -71,7 +72,7 @@ func (a *app) grade(ctx context.Context, c *config, s *store.Store, o labOptions
 	}
 	changed, err := experiment.Regrade(ctx, s, lab, o.jobs, progress)
 	if finish(); err == nil {
-		a.stderr.printf("%s graded again, %d with a different result\n", plural(totals.Trials, "trial"), changed)
+		a.stderr.printf("%s graded again, %d with a different result\n", spell.Count(totals.Trials, "trial"), changed)
 	}
 	return err
 }

@@ -58,7 +58,7 @@ func (r *packsRun) explainGuard(id string) error {
 	}
 	rules := slices.DeleteFunc(slices.Clone(policy.Rules), func(rule *guard.Rule) bool { return id != pack.Guard && rule.ID != id })
 	if len(rules) == 0 {
-		return fmt.Errorf("unknown rule %q: %s", id, spell.Hint(id, policy.IDs()))
+		return spell.Unknown("rule", id, policy.IDs())
 	}
 	if r.json {
 		return writeJSON(r.stdout, rules)

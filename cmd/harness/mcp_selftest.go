@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"harness/instruments/secrets"
+	"harness/instruments/spell"
 	"harness/instruments/verdict"
 	"harness/runtime/mcpserver"
 	"harness/runtime/toolgate"
@@ -85,7 +86,7 @@ func listOffers(ctx context.Context, host *client.Client, server *mcpserver.Serv
 	if _, err := host.ReadResource(ctx, mcp.ReadResourceRequest{Params: mcp.ReadResourceParams{URI: "harness://rules/go"}}); err != nil {
 		return "", err
 	}
-	said := []string{hello.ProtocolVersion, plural(len(tools.Tools), "tool")}
+	said := []string{hello.ProtocolVersion, spell.Count(len(tools.Tools), "tool")}
 	for _, tool := range tools.Tools {
 		if decision := server.Decision(tool.Name); decision != toolgate.Allow {
 			said = append(said, fmt.Sprintf("%s: %s", tool.Name, decision))

@@ -114,7 +114,7 @@ func (r *packsRun) test(ctx context.Context, patterns []string) error {
 	if r.json {
 		_ = writeJSON(r.stdout, results) // The stream keeps the error.
 	} else {
-		r.stdout.printf("%s: %d passed, %d failed, %d unmeasured\n", plural(len(results), "control"),
+		r.stdout.printf("%s: %d passed, %d failed, %d unmeasured\n", spell.Count(len(results), "control"),
 			counts[verdict.TestsPassed], counts[verdict.TestsFailed], counts[verdict.TestsUnmeasured])
 	}
 	if len(results) == 0 {

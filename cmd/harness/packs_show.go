@@ -112,7 +112,7 @@ func (r *packsRun) explain(_ context.Context, args []string) error {
 		}
 	}
 	if len(rules) == 0 {
-		return fmt.Errorf("unknown rule %q: %s", name, spell.Hint(name, known))
+		return spell.Unknown("rule", name, known)
 	}
 	if r.json {
 		return writeJSON(r.stdout, rules)

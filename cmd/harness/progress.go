@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"harness/instruments/spell"
 	"harness/instruments/verdict"
 	"harness/runtime/engine"
 )
@@ -97,7 +98,7 @@ func (p *progress) observe(event engine.Event) {
 		if p.kept != nil {
 			fixed := countFixed(*p.kept, *event.Verdict)
 			p.fixed += fixed
-			p.line.println(out.paint(dim, "  kept: "+plural(fixed, "problem")+" fixed"))
+			p.line.println(out.paint(dim, "  kept: "+spell.Count(fixed, "problem")+" fixed"))
 		}
 		p.kept = event.Verdict
 	case engine.Tested:
@@ -114,7 +115,7 @@ func (p *progress) observe(event engine.Event) {
 func (p *progress) show(activity string) {
 	text := fmt.Sprintf("round %d · %s", p.round, activity)
 	if p.kept != nil {
-		text += fmt.Sprintf(" · %s open, %d fixed", plural(len(p.kept.Errors)+len(p.kept.Findings), "problem"), p.fixed)
+		text += fmt.Sprintf(" · %s open, %d fixed", spell.Count(len(p.kept.Errors)+len(p.kept.Findings), "problem"), p.fixed)
 	}
 	p.line.set(text)
 }

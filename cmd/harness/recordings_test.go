@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"harness/instruments/spell"
 	"harness/runtime/engine"
 )
 
@@ -41,7 +42,7 @@ func TestRealRecordingsReplayToTheSameVerdicts(t *testing.T) {
 	for _, spec := range specs {
 		name := strings.TrimSuffix(filepath.Base(spec), ".md")
 		result := runJSON(t, "repair", spec, "--replay", "../../testdata/recordings/"+name+".jsonl")
-		fmt.Fprintf(&got, "%s, %s: %s\n", name, plural(result.ModelCalls, "call"), result.Note)
+		fmt.Fprintf(&got, "%s, %s: %s\n", name, spell.Count(result.ModelCalls, "call"), result.Note)
 	}
 	if want, err := os.ReadFile("../../testdata/recordings/verdicts.txt"); err != nil || got.String() != string(want) {
 		t.Errorf("verdicts.txt (%v) should read:\n%s", err, &got)

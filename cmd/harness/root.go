@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -61,7 +60,7 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 		for _, command := range commands {
 			names = append(names, command.Name())
 		}
-		return fmt.Errorf("unknown command %q: %s", args[0], spell.Hint(args[0], names))
+		return spell.Unknown("command", args[0], names)
 	}}
 	cmd.AddCommand(commands...)
 	return cmd

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"harness/instruments/panel"
+	"harness/instruments/spell"
 	"harness/instruments/textfile"
 	"harness/instruments/verdict"
 	"harness/runtime/engine"
@@ -294,7 +295,7 @@ func (a *app) deliver(result engine.Result, output *outputFile, asJSON bool) err
 
 func (a *app) summarise(result engine.Result, name string) {
 	a.stderr.printProblems(name, result.Verdict, false)
-	cost := plural(result.ModelCalls, "model call") + ", " + plural(result.Usage.Total(), "token")
+	cost := spell.Count(result.ModelCalls, "model call") + ", " + spell.Count(result.Usage.Total(), "token")
 	if result.Usage.Estimated {
 		cost += " (estimated)"
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"harness/instruments/repo"
+	"harness/instruments/spell"
 	"harness/instruments/verdict"
 	"harness/runtime/scanreport"
 )
@@ -91,7 +92,7 @@ func (a *app) scan(ctx context.Context, t *repo.Tree, o scanOptions, threshold v
 			err = file.CloseAtomicallyReplace()
 		}
 		if err == nil {
-			a.stderr.printf("wrote %s: %s, coverage %s\n", oneLine(o.output), plural(len(result.Findings), "finding"), result.Coverage)
+			a.stderr.printf("wrote %s: %s, coverage %s\n", oneLine(o.output), spell.Count(len(result.Findings), "finding"), result.Coverage)
 		}
 	}
 	if err != nil {

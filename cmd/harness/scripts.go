@@ -77,7 +77,7 @@ func (a *app) showScript(name string) error {
 	source, shipped := script.ShippedSource(name)
 	if !shipped {
 		if !strings.HasSuffix(name, ".lua") {
-			return fmt.Errorf("unknown script %q: %s", name, spell.Hint(name, shippedNames()))
+			return spell.Unknown("script", name, shippedNames())
 		}
 		strategy, err := script.Load(name)
 		if err != nil {

@@ -53,7 +53,7 @@ func (o *setupOptions) registerConsent(flags *pflag.FlagSet) {
 func (o *setupOptions) target() (setup.Target, error) {
 	scope := strings.ToLower(strings.TrimSpace(o.scope))
 	if scope != "user" && scope != "project" {
-		return setup.Target{}, fmt.Errorf("unknown scope %q: %s", o.scope, spell.Hint(o.scope, setupScopes))
+		return setup.Target{}, spell.Unknown("scope", o.scope, setupScopes)
 	}
 	dir, err := os.Getwd()
 	return setup.Target{Agent: o.agent, Project: scope == "project", Dir: dir, Getenv: os.Getenv}, err

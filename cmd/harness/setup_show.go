@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/term"
 
+	"harness/instruments/spell"
 	"harness/runtime/setup"
 )
 
@@ -27,7 +28,7 @@ func (a *app) carryOut(ctx context.Context, plan *setup.Plan, o *setupOptions) (
 		return false, a.stdout.err
 	}
 	if !o.yes {
-		if err := a.confirm(ctx, "Change "+plural(len(changes), "file")+"?"); err != nil {
+		if err := a.confirm(ctx, "Change "+spell.Count(len(changes), "file")+"?"); err != nil {
 			return false, err
 		}
 	}
@@ -39,7 +40,7 @@ func (a *app) carryOut(ctx context.Context, plan *setup.Plan, o *setupOptions) (
 		a.stdout.printf("Backup: %s\n", spelledOut(name))
 	}
 	if err == nil {
-		a.stdout.printf("Changed %s.\n", plural(len(changes), "file"))
+		a.stdout.printf("Changed %s.\n", spell.Count(len(changes), "file"))
 	}
 	return err == nil, err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"harness/instruments/spell"
 	"harness/instruments/testrun"
 	"harness/runtime/suite"
 )
@@ -73,7 +74,7 @@ func (a *app) printSuite(s *suite.Suite) {
 		})
 	}
 	a.stdout.printTable(rows)
-	a.stdout.printf("%s: %s, hash %.12s\n", oneLine(s.Name), plural(len(s.Tasks), "task"), s.Hash)
+	a.stdout.printf("%s: %s, hash %.12s\n", oneLine(s.Name), spell.Count(len(s.Tasks), "task"), s.Hash)
 }
 
 func (a *app) suiteInstallCommand() *cobra.Command {

@@ -132,10 +132,3 @@ func (s *stream) printProblems(path string, v verdict.Verdict, advisories bool) 
 func (s *stream) note(v verdict.Verdict) string {
 	return s.paint(statusColours[v.Status], string(v.Status)) + oneLine(strings.TrimPrefix(v.Note, string(v.Status)))
 }
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

@@ -293,7 +293,7 @@ func (r *Result) Status(threshold verdict.Severity) verdict.Status {
 // Threshold reads the least severity that fails a scan. With "none", nothing does.
 func Threshold(word string) (verdict.Severity, error) {
 	if words := []string{"low", "medium", "high", "critical", "none"}; !slices.Contains(words, word) {
-		return "", fmt.Errorf("unknown severity %q: %s", word, spell.Hint(word, words))
+		return "", spell.Unknown("severity", word, words)
 	}
 	return verdict.Severity(word), nil
 }

@@ -1,4 +1,4 @@
-// Package spell finds the valid name that a misspelt one was meant to be.
+// Package spell words the parts that messages share: the valid name that a misspelt one was meant to be, and counts.
 package spell
 
 import (
@@ -32,6 +32,25 @@ func Hint(name string, valid []string) string {
 		return "use one of " + strings.Join(valid, ", ")
 	}
 	return fmt.Sprintf("did you mean %q?", nearest)
+}
+
+// Unknown is the error for a name that is not among the valid ones.
+func Unknown(noun, name string, valid []string) error {
+	return fmt.Errorf("unknown %s %q: %s", noun, name, Hint(name, valid))
+}
+
+// OneOf refuses a word that is not valid. An empty word among the valid ones makes it optional.
+func OneOf[T ~string](noun string, word T, valid ...T) error {
+	if slices.Contains(valid, word) {
+		return nil
+	}
+	var names []string
+	for _, name := range valid {
+		if name != "" {
+			names = append(names, string(name))
+		}
+	}
+	return Unknown(noun, string(word), names)
 }
 
 // Slip reports whether name is not valid, but within two edits of a name that is.

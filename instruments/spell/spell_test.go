@@ -22,3 +22,22 @@ func TestHintLeadsToAValidName(t *testing.T) {
 		t.Errorf("with no valid names: %q", got)
 	}
 }
+
+func TestAnOptionalWordIsNotOffered(t *testing.T) {
+	if err := OneOf("place", "", "", "first"); err != nil {
+		t.Error(err)
+	}
+	if OneOf("place", "", "first") == nil {
+		t.Error("a required word may be empty")
+	}
+	if err := OneOf("place", "x", "", "first", "middle"); err == nil || err.Error() != `unknown place "x": use one of first, middle` {
+		t.Error(err)
+	}
+}
+
+func TestCountsAgreeWithTheirNouns(t *testing.T) {
+	got := strings.Join([]string{Count(1, "advisory"), Count(2, "advisory"), Count(0, "file"), Count(3, "key")}, ", ")
+	if got != "1 advisory, 2 advisories, 0 files, 3 keys" {
+		t.Error(got)
+	}
+}

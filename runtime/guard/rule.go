@@ -78,15 +78,8 @@ type files struct {
 	Holds  string      `yaml:"holds"`
 }
 
-func oneOf(key, word string, valid ...string) error {
-	if slices.Contains(valid, word) {
-		return nil
-	}
-	return fmt.Errorf("unknown %s %q: %s", key, word, spell.Hint(word, slices.DeleteFunc(valid, func(w string) bool { return w == "" })))
-}
-
 func (r *Rule) check() error {
-	errs := []error{oneOf("action", string(r.Action), string(Deny), string(Ask), string(Warn)), oneOf("detector", r.Detects, "", detectsMultiplying, detectsSecrets)}
+	errs := []error{spell.OneOf("action", r.Action, Deny, Ask, Warn), spell.OneOf("detector", r.Detects, "", detectsMultiplying, detectsSecrets)}
 	fault := func(wrong bool, text string) {
 		if wrong {
 			errs = append(errs, errors.New(text))
@@ -113,7 +106,7 @@ func (r *Rule) check() error {
 	for _, c := range r.Commands {
 		fault(len(c.Program)+len(c.Runs) == 0, "a command needs program or runs")
 		fault(len(c.Options) == 0 && (c.Value != "" || len(c.From) > 0), "value and from need options")
-		errs = append(errs, oneOf("place", c.Place, "", "first", "last", "source", "only"))
+		errs = append(errs, spell.OneOf("place", c.Place, "", "first", "last", "source", "only"))
 		expressions, globs = append(append(expressions, c.Value, c.Operand), c.Beyond...), slices.Concat(globs, c.Program, c.Path, c.Runs, c.Input, c.From)
 	}
 	for _, text := range expressions {

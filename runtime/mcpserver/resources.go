@@ -144,7 +144,7 @@ func (s *Server) ruleAt(ctx context.Context, parts []string) (pack.Guidance, err
 	if i := slices.Index(ids, parts[1]); i >= 0 {
 		return rules[i], nil
 	}
-	return pack.Guidance{}, notFound{error: fmt.Errorf("unknown rule %q: %s", parts[1], spell.Hint(parts[1], ids))}
+	return pack.Guidance{}, notFound{error: spell.Unknown("rule", parts[1], ids)}
 }
 
 func (s *Server) readRule(ctx context.Context, parts []string) (string, error) {

@@ -82,7 +82,7 @@ func (c *Client) ChatThrough(ctx context.Context, request Request, gate *Gate) (
 	role := request.role()
 	t, ok := c.targets[role]
 	if !ok {
-		return Reply{}, fmt.Errorf("unknown model role %q: %s", role, spell.Hint(role, c.Roles()))
+		return Reply{}, spell.Unknown("model role", role, c.Roles())
 	}
 	if len(request.Messages) == 0 {
 		return Reply{}, errors.New("the request has no messages: give at least one")

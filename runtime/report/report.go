@@ -4,7 +4,6 @@ package report
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"slices"
 
@@ -19,7 +18,7 @@ func Formats() []string { return []string{"text", "json", "csv", "md", "html"} }
 // checkFormat refuses a format that Write does not know.
 func checkFormat(format string) error {
 	if !slices.Contains(Formats(), format) {
-		return fmt.Errorf("unknown format %q: %s", format, spell.Hint(format, Formats()))
+		return spell.Unknown("format", format, Formats())
 	}
 	return nil
 }

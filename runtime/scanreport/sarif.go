@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"harness/instruments/repo"
+	"harness/instruments/spell"
 	"harness/instruments/verdict"
 	"harness/runtime/termtext"
 )
@@ -146,7 +147,7 @@ func notifications(result *repo.Result, root sourceRoot) []object {
 		notes = append(notes, object{"level": "error", "message": message("No file was read.")})
 	}
 	if rest := len(result.Findings) - maxResults; rest > 0 {
-		text := fmt.Sprintf("The log is full, and lacks the %s of least severity. The JSON report lists all.", plural(rest, "finding"))
+		text := fmt.Sprintf("The log is full, and lacks the %s of least severity. The JSON report lists all.", spell.Count(rest, "finding"))
 		notes = append(notes, object{"level": "warning", "message": message(text)})
 	}
 	for _, o := range result.Instruments {
@@ -166,7 +167,7 @@ func notifications(result *repo.Result, root sourceRoot) []object {
 			for _, name := range spot.paths[:min(len(spot.paths), placesPerNotification)] {
 				places = append(places, root.location(name, 0, 0))
 			}
-			text := fmt.Sprintf("%s %s: %s", plural(len(spot.paths), noun), state, spot.reason)
+			text := fmt.Sprintf("%s %s: %s", spell.Count(len(spot.paths), noun), state, spot.reason)
 			notes = append(notes, object{"level": level, "message": message(text), "locations": places})
 		}
 	}

@@ -167,16 +167,6 @@ func gapped(o verdict.Outcome) bool {
 	return broken(o) || o.Status == verdict.Completed && o.Reason != ""
 }
 
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	if stem, ok := strings.CutSuffix(noun, "y"); ok {
-		noun = stem + "ie"
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // some joins the first few of a list, and counts the rest.
 func some(list []string, limit int) string {
 	if len(list)-1 <= limit { // One more takes no more room than its count.

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"harness/instruments/repo"
+	"harness/instruments/spell"
 	"harness/instruments/verdict"
 	"harness/runtime/termtext"
 )
@@ -104,19 +105,19 @@ func (p page) findings(result *repo.Result) {
 	}
 	var folded []string
 	if known > 0 {
-		folded = append(folded, plural(known, "finding")+" in the baseline")
+		folded = append(folded, spell.Count(known, "finding")+" in the baseline")
 	}
 	if tests > 0 {
-		folded = append(folded, plural(tests, "finding")+" in tests and fixtures")
+		folded = append(folded, spell.Count(tests, "finding")+" in tests and fixtures")
 	}
 	if p.All {
 		for _, group := range byRule(result.Advisories) {
 			p.rule(group, "advisory", len(group), remedied)
 		}
 	} else if len(result.Advisories) > 0 {
-		count := plural(len(result.Advisories), "advisory") + " (doubtful or minor, and never failing)"
+		count := spell.Count(len(result.Advisories), "advisory") + " (doubtful or minor, and never failing)"
 		if routes := slices.DeleteFunc(slices.Clone(result.Advisories), func(f repo.Finding) bool { return !f.OfRoutes }); len(routes) > 0 {
-			count += ", among them " + plural(len(routes), "route") + " that only you can judge"
+			count += ", among them " + spell.Count(len(routes), "route") + " that only you can judge"
 		}
 		folded = append(folded, count)
 	}
@@ -151,7 +152,7 @@ func (p page) rule(group []repo.Finding, label string, places int, remedied map[
 		about = fmt.Sprintf("CWE-%d, %s", first.CWE, about)
 	}
 	fmt.Fprintln(p.w, p.paint(severityColours[verdict.Severity(label)], strings.ToUpper(label)), p.paint(bold, first.Rule),
-		p.paint(dim, fmt.Sprintf("(%s; %s)", about, plural(len(group), "place"))))
+		p.paint(dim, fmt.Sprintf("(%s; %s)", about, spell.Count(len(group), "place"))))
 	alike := !slices.ContainsFunc(group, func(f repo.Finding) bool { return f.Message != first.Message })
 	if alike {
 		p.wrap("  ", first.Message)
@@ -220,7 +221,7 @@ func flow(f repo.Finding, limit int) string {
 		}
 	}
 	if len(steps) > limit {
-		steps = slices.Replace(steps, limit/2, len(steps)-limit/2, "("+plural(len(steps)-limit, "step")+")")
+		steps = slices.Replace(steps, limit/2, len(steps)-limit/2, "("+spell.Count(len(steps)-limit, "step")+")")
 	}
 	return strings.Join(steps, " -> ")
 }
@@ -252,7 +253,7 @@ func (p page) blindSpots(spots blindSpots, instruments []verdict.Outcome) {
 		for _, spot := range spots.unclaimed {
 			kinds = append(kinds, fmt.Sprintf("%s (%d)", spot.reason, len(spot.paths)))
 		}
-		fmt.Fprintf(p.w, "  Unclaimed: %s of kinds that no rule reads (text is only searched for secrets)\n", plural(countPaths(spots.unclaimed), "file"))
+		fmt.Fprintf(p.w, "  Unclaimed: %s of kinds that no rule reads (text is only searched for secrets)\n", spell.Count(countPaths(spots.unclaimed), "file"))
 		p.wrap("    ", some(kinds, kindsShown))
 	}
 	p.reasons("Left out", "path", spots.leftOut)
@@ -266,7 +267,7 @@ func (p page) reasons(title, noun string, spots []blindSpot) {
 	if len(spots) == 0 {
 		return
 	}
-	fmt.Fprintf(p.w, "  %s: %s\n", title, plural(countPaths(spots), noun))
+	fmt.Fprintf(p.w, "  %s: %s\n", title, spell.Count(countPaths(spots), noun))
 	listed := spots[:min(len(spots), p.limit(reasonsShown))]
 	for _, spot := range listed {
 		p.wrap("    ", spot.reason+":")
@@ -279,7 +280,7 @@ func (p page) reasons(title, noun string, spots []blindSpot) {
 		}
 	}
 	if rest := spots[len(listed):]; len(rest) > 0 {
-		fmt.Fprintf(p.w, "    and %s for other reasons (--all lists them)\n", plural(countPaths(rest), noun))
+		fmt.Fprintf(p.w, "    and %s for other reasons (--all lists them)\n", spell.Count(countPaths(rest), noun))
 	}
 }
 
@@ -292,11 +293,11 @@ func (p page) summary(result *repo.Result, spots blindSpots) {
 	case read == 0:
 		fmt.Fprintln(p.w, p.paint(yellow, "No file was read, so this scan says nothing of the code."))
 	case result.Coverage == repo.Complete && read == len(result.Files) && !slices.ContainsFunc(result.Instruments, gapped):
-		fmt.Fprintln(p.w, p.paint(green, "No findings in the "+plural(read, "file")+" read."))
+		fmt.Fprintln(p.w, p.paint(green, "No findings in the "+spell.Count(read, "file")+" read."))
 	default:
-		fmt.Fprintln(p.w, p.paint(yellow, "No findings in the "+plural(read, "file")+" read."))
+		fmt.Fprintln(p.w, p.paint(yellow, "No findings in the "+spell.Count(read, "file")+" read."))
 	}
-	fmt.Fprintf(p.w, "Coverage: %s. Read %d of %s", p.paint(bold, string(result.Coverage)), read, plural(len(result.Files), "file"))
+	fmt.Fprintf(p.w, "Coverage: %s. Read %d of %s", p.paint(bold, string(result.Coverage)), read, spell.Count(len(result.Files), "file"))
 	var rest []string
 	if unread > 0 {
 		rest = append(rest, fmt.Sprintf("%d unread", unread))
@@ -329,7 +330,7 @@ func (p page) tally(findings []repo.Finding) {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[severity], severity))
 		}
 	}
-	line, colour := plural(len(findings), "finding")+": "+strings.Join(parts, ", ")+".", yellow
+	line, colour := spell.Count(len(findings), "finding")+": "+strings.Join(parts, ", ")+".", yellow
 	if p.Baseline {
 		line += fmt.Sprintf(" %d new, %d known.", len(findings)-known, known)
 	}

@@ -171,5 +171,5 @@ func (s *Strategy) find(name string) (file, source string, err error) {
 		return moduleFile(name), source, nil
 	}
 	known := append(ShippedModules(), s.modulesUnder(name[:strings.LastIndexByte(name, '.')+1])...)
-	return "", "", fmt.Errorf("unknown module %q: %s", name, spell.Hint(name, known))
+	return "", "", spell.Unknown("module", name, known)
 }

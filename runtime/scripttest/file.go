@@ -156,7 +156,7 @@ func (c *Case) check() (err error) {
 	e := c.Expect
 	matches, asserts := []Match{e.Code, e.Log}, e.Status != "" || e.Stop != "" || e.Calls != nil
 	for i, reply := range c.Replies {
-		if err := cmp.Or(reply.check(), oneOf("role", reply.Role, c.roles()...)); err != nil {
+		if err := cmp.Or(reply.check(), spell.OneOf("role", reply.Role, append(c.roles(), "")...)); err != nil {
 			return fmt.Errorf("reply %d: %w", i+1, err)
 		}
 		matches, asserts = append(matches, reply.Prompt), asserts || reply.Role != ""
@@ -171,8 +171,8 @@ func (c *Case) check() (err error) {
 	case slices.ContainsFunc(matches, func(m Match) bool { return slices.Contains(slices.Concat(m.Has, m.Lacks), "") }):
 		return errors.New(`every text holds "": take it out of "has" or "lacks"`)
 	}
-	return cmp.Or(oneOf("status", e.Status, verdict.Clean, verdict.Residual, verdict.Unmeasured),
-		oneOf("stop", e.Stop, engine.Returned, engine.OverBudget, engine.Errored))
+	return cmp.Or(spell.OneOf("status", e.Status, "", verdict.Clean, verdict.Residual, verdict.Unmeasured),
+		spell.OneOf("stop", e.Stop, "", engine.Returned, engine.OverBudget, engine.Errored))
 }
 
 func (r Reply) check() error {
@@ -187,15 +187,4 @@ func (r Reply) check() error {
 
 func (c *Case) roles() []string {
 	return slices.Compact(slices.Sorted(slices.Values(append([]string{model.DefaultRole}, c.Roles...))))
-}
-
-func oneOf[T ~string](what string, value T, valid ...T) error {
-	if value == "" || slices.Contains(valid, value) {
-		return nil
-	}
-	names := make([]string, len(valid))
-	for i, name := range valid {
-		names[i] = string(name)
-	}
-	return fmt.Errorf("unknown %s %q: %s", what, value, spell.Hint(string(value), names))
 }

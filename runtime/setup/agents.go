@@ -80,7 +80,7 @@ type places struct {
 func (t Target) places() (places, error) {
 	i := slices.Index(Agents(), strings.ToLower(strings.TrimSpace(t.Agent)))
 	if i < 0 {
-		return places{}, fmt.Errorf("unknown agent %q: %s", t.Agent, spell.Hint(t.Agent, Agents()))
+		return places{}, spell.Unknown("agent", t.Agent, Agents())
 	}
 	p := places{Target: t, agent: agents[i], home: t.Getenv("HOME")}
 	if !filepath.IsAbs(p.home) {

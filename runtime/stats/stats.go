@@ -3,7 +3,6 @@ package stats
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -142,7 +141,7 @@ func findControl(arms []trial.Arm, name string) (int, error) {
 		}
 		names = append(names, arm.Name)
 	}
-	return 0, fmt.Errorf("unknown control arm %q: %s", name, spell.Hint(name, names))
+	return 0, spell.Unknown("control arm", name, names)
 }
 
 func newArm(design trial.Arm, all cells, outages int) Arm {
