@@ -1,6 +1,7 @@
 package lanes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -21,6 +22,9 @@ var yamlLine = lazy.Regexp(`^yaml: line (\d+)`)
 
 // topLevelKeys are those of the Compose schema, which refuses any other that does not start with "x-".
 var topLevelKeys = []string{"version", "name", "include", "services", "jobs", "models", "networks", "volumes", "secrets", "configs"}
+
+// hookKeys hold the commands that run around a service's own, each with settings like a service's.
+var hookKeys = []string{"pre_start", "post_start", "pre_stop"}
 
 // compose reads the YAML tree itself. Compose's loader keeps no lines, and opens the files that a project names.
 type compose struct {
@@ -75,6 +79,9 @@ func lowerCompose(ctx context.Context, file input) ([]statement, error) {
 func (c compose) follow(node *yaml.Node) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
+	}
+	if len(c.statements) > maxStatements {
+		c.spent = maxExpand
 	}
 	if c.spent += 16 + len(node.Value); c.spent > maxExpand {
 		c.fail(errTooComplex)
@@ -159,30 +166,62 @@ func (c compose) text(node *yaml.Node) string {
 
 func (c compose) service(service *yaml.Node) {
 	for _, e := range c.entries(service, 0) {
-		switch e.key.Value {
-		case "environment":
-			c.environment(e.value)
-		case "build":
-			c.environment(c.get(e.value, "args"))
-		case "command", "entrypoint":
-			c.run(e.value)
-		case "ports":
-			for _, item := range c.items(e.value) {
-				c.port(item)
-			}
-		default:
-			for _, item := range c.items(e.value) {
-				if source := c.get(item, "source"); source != nil {
-					item = source
-				}
-				if item.Kind == yaml.ScalarNode {
-					setting := call("service."+e.key.Value, item.Line, literal(c.text(item)))
-					setting.keywords = map[string]value{"deployment": literal(c.deployment)}
-					c.statements = append(c.statements, setting)
+		if !slices.Contains(hookKeys, e.key.Value) {
+			c.setting(e)
+			continue
+		}
+		for _, hook := range c.items(e.value) {
+			for _, own := range c.entries(hook, 0) {
+				if own.key.Value != "user" { // A hook is how a service that is not root does root's work.
+					c.setting(own)
 				}
 			}
 		}
 	}
+}
+
+func (c compose) setting(e entry) {
+	switch e.key.Value {
+	case "environment":
+		c.environment(e.value)
+	case "build":
+		c.environment(c.get(e.value, "args"))
+	case "command", "entrypoint":
+		c.run(e.value)
+	case "healthcheck":
+		c.healthcheck(c.get(e.value, "test"))
+	case "ports":
+		for _, item := range c.items(e.value) {
+			c.port(item)
+		}
+	default:
+		for _, item := range c.items(e.value) {
+			if item = cmp.Or(c.get(item, "source"), item); item.Kind == yaml.ScalarNode {
+				setting := call("service."+e.key.Value, item.Line, literal(c.text(item)))
+				setting.keywords = []keyword{{"deployment", literal(c.deployment)}}
+				c.statements = append(c.statements, setting)
+			}
+		}
+	}
+}
+
+// healthcheck lowers a test. A string is for the shell, as is what follows CMD-SHELL in a list.
+func (c compose) healthcheck(test *yaml.Node) {
+	if test == nil {
+		return
+	}
+	words, code := c.items(test), test
+	if test.Kind == yaml.SequenceNode {
+		if len(words) < 2 {
+			return
+		}
+		if code = words[1]; c.text(words[0]) != "CMD-SHELL" {
+			c.run(&yaml.Node{Kind: yaml.SequenceNode, Content: words[1:]})
+			return
+		}
+	}
+	shell := []*yaml.Node{{Kind: yaml.ScalarNode, Value: "sh", Line: code.Line}, {Kind: yaml.ScalarNode, Value: "-c", Line: code.Line}, code}
+	c.run(&yaml.Node{Kind: yaml.SequenceNode, Content: shell})
 }
 
 func (c compose) environment(node *yaml.Node) {
@@ -238,7 +277,7 @@ func (c compose) port(node *yaml.Node) {
 	}
 	if target != "" {
 		port := call("port", node.Line)
-		port.keywords = map[string]value{"host": literal(host), "target": literal(target), "deployment": literal(c.deployment)}
+		port.keywords = []keyword{{"host", literal(host)}, {"target", literal(target)}, {"deployment", literal(c.deployment)}}
 		c.statements = append(c.statements, port)
 	}
 }

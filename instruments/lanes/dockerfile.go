@@ -22,7 +22,7 @@ const (
 )
 
 var (
-	runPrefix   = lazy.Regexp(`(?i)^\s*(onbuild(\s|\\\n)+)?\w+(\s|\\\n|--[^\s\\]+)*`)
+	runPrefix   = lazy.Regexp(`(?i)^\s*(onbuild(\s|\\\n)+)?(healthcheck(\s|\\\n|--[^\s\\]+)+)?\w+(\s|\\\n|--[^\s\\]+)*`)
 	loneHeredoc = lazy.Regexp(`^<<-?\s*\S+$`)
 )
 
@@ -88,9 +88,9 @@ func lowerDockerfile(ctx context.Context, file input) ([]statement, error) {
 		return d.statements, errors.New("it has no FROM")
 	}
 	image := call("image", d.stage.line)
-	image.keywords = map[string]value{"base": literal(d.stage.base)}
+	image.keywords = []keyword{{"base", literal(d.stage.base)}}
 	if d.stage.user != "" {
-		image.keywords["user"] = literal(d.stage.user)
+		image.keywords = append(image.keywords, keyword{"user", literal(d.stage.user)})
 	}
 	return append(d.statements, image), d.err
 }
@@ -157,6 +157,9 @@ func (d *dockerfile) instruction(node, at *parser.Node) {
 	case command.Run, command.Cmd, command.Entrypoint:
 		d.run(node, at, words)
 	default:
+		if name == command.Healthcheck && len(words) > 1 { // The first is CMD.
+			d.run(node, at, words[1:])
+		}
 		c := call(strings.ToUpper(name), line)
 		for _, word := range slices.Concat(node.Flags, words) {
 			c.args = append(c.args, literal(word))

@@ -97,6 +97,7 @@ func TestWhatCannotBeReadIsUnmeasuredAndNeverQuoted(t *testing.T) {
 		{"compose.yml", "services: &a {<<: *a}"},
 		{"compose.yml", bomb + "services: {a: *a29}"},
 		{"compose.yml", strings.Repeat("[", 100_000)},
+		{"compose.yml", "x-a: &a {dns: [" + strings.Repeat("a,", 2000) + "]}\nservices:\n" + strings.Repeat("  s: *a\n", 100)},
 		{"a.sql", "SELECT 1 /* hunter2"},
 		{".env", "A=b\nsome hunter2 here"},
 		{"a.tfstate", strings.Repeat("[", 100_000)},

@@ -13,11 +13,11 @@ import (
 
 // Limits past which a file is unmeasured, so that none can exhaust the stack, the memory or the time.
 const (
-	maxFrames   = 20_000
-	maxScripts  = 8
-	maxCommands = 100_000
-	maxOrigins  = 200
-	maxExpand   = 16 << 20
+	maxFrames     = 20_000
+	maxScripts    = 8
+	maxStatements = 100_000
+	maxOrigins    = 200
+	maxExpand     = 16 << 20
 )
 
 var (
@@ -254,7 +254,7 @@ func (s *script) unwrap(words []placed) []placed {
 }
 
 func (s *script) command(words []placed, stdin []string) []string {
-	if len(s.statements) > maxCommands {
+	if len(s.statements) > maxStatements {
 		s.fail(errTooComplex)
 		return nil
 	}
@@ -278,18 +278,16 @@ func (s *script) command(words []placed, stdin []string) []string {
 			s.saved[path.Base(word.text)] = []string{c.name}
 		}
 	}
-	c.keywords = map[string]value{
-		"line":    {text: strings.Join(texts, " "), written: strings.Join(written, " ")},
-		"stdin":   {text: unknown, written: unknown, from: stdin},
-		"program": s.file(words[0].value),
+	piped := literal(unknown)
+	if last := len(s.statements) - 1; len(stdin) > 0 && last >= 0 && s.statements[last].name == "echo" && !s.statements[last].assign {
+		piped = s.statements[last].operands("line")[0]
 	}
-	if last := len(s.statements) - 1; len(stdin) > 0 && last >= 0 && s.statements[last].name == "echo" {
-		echoed := s.statements[last].keywords["line"]
-		echoed.from = stdin
-		c.keywords["stdin"] = echoed
+	piped.from = stdin
+	c.keywords = []keyword{
+		{"line", value{text: strings.Join(texts, " "), written: strings.Join(written, " ")}}, {"stdin", piped}, {"program", s.file(words[0].value)},
 	}
 	if i := slices.IndexFunc(texts, func(text string) bool { return !strings.HasPrefix(text, "-") }); i >= 0 {
-		c.keywords["script"], c.keywords["file"] = c.args[i], s.file(c.args[i])
+		c.keywords = append(c.keywords, keyword{"script", c.args[i]}, keyword{"file", s.file(c.args[i])})
 	}
 	s.statements = append(s.statements, c)
 	return stdout

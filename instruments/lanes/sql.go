@@ -138,7 +138,7 @@ func (r *sqlReader) literal(text, quote string, line, depth int) {
 	// The rows of a dump hold very many strings, and no settings.
 	if len(r.tokens) > 0 && quote != "`" && (r.tokens[0] != "INSERT" || len(r.tokens) < longestStatement) {
 		s := call("string", line, literal(text))
-		s.keywords = map[string]value{"after": literal(before), "verb": literal(r.tokens[0])}
+		s.keywords = []keyword{{"after", literal(before)}, {"verb", literal(r.tokens[0])}}
 		r.statements = append(r.statements, s)
 	}
 	runs := slices.ContainsFunc([]string{" DO", " AS", " PLPGSQL", " EXECUTE", " EXEC (", " EXECUTE (", " EXECUTE FORMAT (", " IMMEDIATE", " SP_EXECUTESQL"},
@@ -167,7 +167,7 @@ func (r *sqlReader) add(token string, line int) {
 func (r *sqlReader) end() {
 	if len(r.tokens) > 0 {
 		s := call(r.tokens[0], r.start)
-		s.keywords = map[string]value{"line": literal(strings.Join(r.tokens[1:min(len(r.tokens), longestStatement)], " "))}
+		s.keywords = []keyword{{"line", literal(strings.Join(r.tokens[1:min(len(r.tokens), longestStatement)], " "))}}
 		r.statements = append(r.statements, s)
 	}
 	r.tokens, r.privileges = r.tokens[:0], false

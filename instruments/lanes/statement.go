@@ -27,7 +27,13 @@ type statement struct {
 	name     string
 	line     int
 	args     []value
-	keywords map[string]value
+	keywords []keyword
+}
+
+// keyword is an operand with a name. A map of them would take five times the memory.
+type keyword struct {
+	key   string
+	value value
 }
 
 func call(name string, line int, args ...value) statement {
@@ -36,7 +42,7 @@ func call(name string, line int, args ...value) statement {
 
 func assignment(name string, line int, v value) statement {
 	v.name = name
-	return statement{assign: true, name: name, line: line, keywords: map[string]value{"key": literal(name), "value": v}}
+	return statement{assign: true, name: name, line: line, keywords: []keyword{{"key", literal(name)}, {"value", v}}}
 }
 
 // operands gives the values that a pattern's "arg" names.
@@ -49,8 +55,10 @@ func (s statement) operands(arg string) []value {
 		}
 		return values
 	}
-	if v, found := s.keywords[arg]; found {
-		return []value{v}
+	for _, k := range s.keywords {
+		if k.key == arg {
+			return []value{k.value}
+		}
 	}
 	if arg == "*" {
 		return s.args

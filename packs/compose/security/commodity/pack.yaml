@@ -1,6 +1,6 @@
 summary: Root users, credentials, host access, downloads that are run and published ports in Compose files.
-limits: Reads one file, with the defaults of its variables, and no .env, env_file, include, extends or override. A service
-  with no "user" is not reported, as its image decides. It cannot see a firewall in front of the host.
+limits: Reads one file, with the defaults of its variables, and no .env, env_file, include, extends, override, seccomp profile or
+  dockerfile_inline. A service with no "user" is not reported, as its image decides. It cannot see a firewall in front of the host.
 
 facts:
   credential:
@@ -47,6 +47,18 @@ rules:
       - {call: [service.privileged], when: [{arg: ["0"], is: '(?i)true|yes|on|y'}]}
       - {call: [service.cap_add], when: [{arg: ["0"], is: '(?i)(CAP_)?(ALL|SYS_ADMIN|SYS_MODULE)'}]}
       - {call: [service.pid], when: [{arg: ["0"], is: host}]}
+  - id: confinement-disabled
+    cwe: 693
+    severity: medium
+    message: A service runs without one of the protections that keep a container from its host
+    attack: Whoever takes over the process reaches system calls, kernel files or host objects that a container is denied, and has more ways out of it.
+    remedy: Remove the setting. If the default forbids something that the service needs, write a profile that allows only that (seccomp=profile.json).
+    overreach: A service that makes sandboxes of its own, such as a browser or a rootless builder, needs some of these off.
+    match:
+      # Docker parts an option from its value with "=" or ":". A bare "disable" is SELinux's, and unmask is Podman's systempaths.
+      - call: [service.security_opt]
+        when: [{arg: ["0"], is: '(seccomp|apparmor|systempaths)[=:]unconfined|(label[=:])?disable|label[=:]type:(spc|unconfined)_t|unmask=(?i:all)'}]
+      - {call: [service.ipc, service.userns_mode, service.cgroup], when: [{arg: ["0"], is: host}]}
   - id: docker-socket-mounted
     cwe: 250
     severity: high
