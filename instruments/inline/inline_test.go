@@ -26,6 +26,9 @@ func TestScriptsParseAndKeepTheirPlace(t *testing.T) {
 		"handlers":         `<a title="prose onclick='('" onclick="return a &amp;&amp; b" onblur='mark()'><script>c</script>`,
 		"unquoted handler": "<a onclick=b()\nonblur=mark()>",
 		"handler comment":  `<a onclick="mark() // note">prose</a>`,
+		"link":             `<a title="JavaScript: prose" href=" JavaScript:mark()">prose</a><a href="javascript:void()">`,
+		"escaped link":     `<form action='javascript:mark();a(%22b%22,%20c % 2&amp;&amp;d)'>`,
+		"unquoted link":    "<a href=javascript:b()\nsrc\n=javascript:mark()>",
 		"jinja":            `<script>{# prose #}{% if a %}let a = {{ a|tojson }}, b = {% url "b" %};{% endif %} mark()</script>`,
 		"quotes in a tag":  `<a onclick="go('{{ url_for("prose") }}'); mark()">`,
 		"go template":      `<script>{{range .A}}add({{.}});{{end}} mark()</script>`,
@@ -44,6 +47,7 @@ func TestScriptsParseAndKeepTheirPlace(t *testing.T) {
 func TestAPageWithNoScriptIsEmpty(t *testing.T) {
 	for _, page := range []string{
 		"", "<p>a()</p>", `<script src="a.js"> </script>`, "<!-- <script>a()</script> -->", `<a onclick="" once="a">`,
+		`<a href="javascript:void(0);"><a href="javascript:;"><a href="/javascript:a()">`,
 		`<script type="application/json">{}</script>`, `<script type="importmap">{}</script>`,
 		`<script type="text/template"><b></b></script>`, "<textarea><script>a()</script></textarea>",
 	} {
@@ -62,7 +66,7 @@ func TestBrokenCodeIsNotHidden(t *testing.T) {
 }
 
 func TestAnyPageKeepsItsLines(t *testing.T) {
-	parts := []string{"<script", "</script", ">", ">", "<a ", " onclick=", "=", `"`, "'", "\n", "\r\n", "//", "/", "{{", "}}", "<%", "%>", "a", "&#10;", "&nGt;", "\x00"}
+	parts := []string{"<script", "</script", ">", ">", "<a ", " onclick=", " src=", "javascript:", "%0A", "=", `"`, "'", "\n", "\r\n", "//", "/", "{{", "}}", "<%", "%>", "a", "&#10;", "&nGt;", "\x00"}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 20000 {
 		var page string

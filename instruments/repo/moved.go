@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"harness/instruments/inline"
 	"harness/instruments/lanes"
 	"harness/instruments/secrets"
 	"harness/instruments/verdict"
@@ -41,6 +42,9 @@ func (s *Sighting) hidingPlace(ctx context.Context, now *Result, current past) s
 	}
 	runtime := now.file(s.Path).Runtime
 	for _, f := range now.Files {
+		if isPage(f.Path) && s.inMarkup(now.root, f.Path) {
+			return "it may have moved to a part of " + f.Path + " that is not read as code, such as srcdoc or a framework's attribute"
+		}
 		seen := now.readBy(s.Instrument, f.Path) && (f.Runtime == runtime || s.Instrument == secrets.Tool) && (!s.OfRoutes || !f.Test)
 		if f.Path == s.Path || seen && (!current.Blind[f.Path] || f.Status != Read) {
 			continue
@@ -82,6 +86,17 @@ func (s *Sighting) hidingPlace(ctx context.Context, now *Result, current past) s
 		}
 	}
 	return doubt
+}
+
+// inMarkup reports whether a page has changed, and has the flaw's names outside the scripts that were read.
+func (s *Sighting) inMarkup(root, name string) bool {
+	full := filepath.Join(root, name)
+	if s.Instrument == secrets.Tool || !changed(full, s.scan.First[s.ID]) { // gitleaks reads all of a page.
+		return false
+	}
+	raw, _ := readRegular(os.OpenFile, full, verdict.MaxSourceBytes)
+	_, text, _ := decode(name, raw) // A page that cannot be read is unread, and is searched as such.
+	return !strings.Contains(text, s.ID) && slices.ContainsFunc(inline.Unread(text), func(part string) bool { return hasNames(part, s.Names) })
 }
 
 func (r *Result) readBy(instrument, name string) bool {

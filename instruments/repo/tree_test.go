@@ -259,3 +259,26 @@ func TestAPasswordThatIsCommentedOutIsNotFixed(t *testing.T) {
 		}
 	}
 }
+
+func TestAFlawMovedWithinAPageIsNotFixed(t *testing.T) {
+	const code, sound = "eval(location.hash)", "<script>show(location.hash)</script>"
+	for markup, want := range map[string]Answer{
+		`<p class="location hash">We no longer eval the hash.</p><!-- CODE -->`: Fixed,
+		`<a href="javascript:CODE">`:                     StillPresent,
+		`<a href="javascript:eval%28location.hash%29">`:  StillPresent,
+		`<a href="java&#9;script:CODE">`:                 Inconclusive,
+		`<iframe srcdoc="&lt;script>CODE&lt;/script>">`:  Inconclusive,
+		`<iframe src="data:text/html,%3Cscript%3ECODE">`: Inconclusive,
+		`<button @click="CODE">`:                         Inconclusive,
+		`<script type="text/babel">CODE</script>`:        Inconclusive,
+		`<script>{{ CODE }}</script>`:                    Inconclusive,
+		"\n-- b.html --\n" + sound + `<b x-init="CODE">`: Inconclusive,
+	} {
+		p := plant(t, "-- a.html --\n<script>"+code+"</script>\n-- b.html --\n"+sound)
+		id := p.scan().Findings[0].ID
+		p.write("-- a.html --\n" + sound + strings.Replace(markup, "CODE", code, 1))
+		if got := p.verify(id); got.Status != want {
+			t.Errorf("%s: %s (%s), want %s", markup, got.Status, got.Reason, want)
+		}
+	}
+}
