@@ -3,7 +3,6 @@ package secrets
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +13,7 @@ import (
 	"github.com/zricethezav/gitleaks/v8/report"
 	"github.com/zricethezav/gitleaks/v8/sources"
 
+	"harness/instruments/lazy"
 	"harness/instruments/verdict"
 )
 
@@ -42,14 +42,9 @@ type Instrument struct{}
 func New() *Instrument { return &Instrument{} }
 
 // gitleaks' own constructor writes to viper's global settings, so its rules are decoded here.
-var decoded = sync.OnceValues(func() (raw config.ViperConfig, err error) {
-	err = toml.Unmarshal([]byte(config.DefaultConfig), &raw)
-	return raw, err
-})
-
 var detector = sync.OnceValues(func() (*detect.Detector, error) {
-	raw, err := decoded()
-	if err != nil {
+	var raw config.ViperConfig
+	if err := toml.Unmarshal([]byte(config.DefaultConfig), &raw); err != nil {
 		return nil, err
 	}
 	rules, err := raw.Translate()
@@ -111,12 +106,12 @@ func find(ctx context.Context, text string) ([]report.Finding, error) {
 		return nil, context.Cause(ctx)
 	}
 	return slices.DeleteFunc(leaks, func(leak report.Finding) bool {
-		return leak.RuleID == "generic-api-key" && migration.MatchString(leak.Secret)
+		return leak.RuleID == "generic-api-key" && migration().MatchString(leak.Secret)
 	}), nil
 }
 
 // migration is the name of a numbered migration, which gitleaks takes for a key when it follows "api" or "auth".
-var migration = regexp.MustCompile(`^\d{4}(_[a-z]+\d?){2,}(_\d+)*$|^\d{4}_auto_\d{8}_\d{4}$`)
+var migration = lazy.Regexp(`^\d{4}(_[a-z]+\d?){2,}(_\d+)*$|^\d{4}_auto_\d{8}_\d{4}$`)
 
 // Hide removes the secrets that were found in source from every message of the report, whichever tool wrote it.
 func (*Instrument) Hide(source verdict.Source, r verdict.Report) verdict.Report {

@@ -73,7 +73,7 @@ func (p *Policy) Controls() ([]Control, error) {
 	machine := fstest.MapFS{}
 	for _, f := range p.folders {
 		var data controlData
-		if err := f.decode(controlsFile, &data); err != nil {
+		if err := decode(f, controlsFile, &data); err != nil {
 			return nil, fmt.Errorf("%w: every pack needs its controls", err)
 		}
 		machine, binding = maps.Clone(machine), slices.Concat(binding, f.rules)

@@ -13,7 +13,6 @@ import (
 
 	"harness/instruments/lazy"
 	"harness/instruments/repo"
-	"harness/instruments/secrets"
 	"harness/runtime/audit"
 	"harness/runtime/termtext"
 )
@@ -84,7 +83,7 @@ func (g *Guard) Answer(ctx context.Context, in io.Reader, out io.Writer) error {
 // builtInSettings has the words for when the policy itself is at fault.
 func builtInSettings() *settings {
 	var s settings
-	if err := shipped().decode(settingsFile, &s); err != nil {
+	if err := decode(shipped(), settingsFile, &s); err != nil {
 		panic(err) // The file is built in.
 	}
 	return &s
@@ -132,9 +131,6 @@ func (g *Guard) decide(ctx context.Context, e event) (Decision, error) {
 	}
 	if !filepath.IsAbs(w.Project) {
 		w.Project = w.Dir
-	}
-	if e.Name == PreToolUse {
-		secrets.Prepare() // It takes as long as loading the policy.
 	}
 	p, fault := g.policy(ctx)
 	if fault == nil && !filepath.IsAbs(w.Home) {

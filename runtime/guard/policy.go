@@ -10,21 +10,9 @@ import (
 	"strings"
 	"sync"
 
-	"gopkg.in/yaml.v3"
-
 	"harness/instruments/pack"
 	"harness/instruments/spell"
-	"harness/instruments/textfile"
-	"harness/instruments/yamlfile"
-	"harness/packs"
 	"harness/runtime/guard/shell"
-)
-
-const (
-	packFile     = "pack.yaml"
-	programsFile = "programs.yaml"
-	controlsFile = "controls.yaml"
-	settingsFile = "settings.yaml"
 )
 
 // Options says where the policy comes from. The zero value is the shipped policy.
@@ -41,14 +29,6 @@ type Policy struct {
 	grammar    func() (*shell.Grammar, error)
 	folders    []*folder
 	suppressed []pack.GuardSuppression
-}
-
-// folder is one pack.
-type folder struct {
-	// label is the folder's path, unless it is built in.
-	label   string
-	builtIn bool
-	rules   []*Rule
 }
 
 type packData struct {
@@ -80,30 +60,6 @@ type tool struct {
 	Old     shell.Words `yaml:"old"`
 }
 
-func shipped() *folder { return &folder{label: "packs/" + pack.Guard, builtIn: true} }
-
-func (f *folder) name(file string) string { return filepath.Join(f.label, file) }
-
-func (f *folder) read(file string) (string, error) {
-	if f.builtIn {
-		data, err := packs.Guard.ReadFile(pack.Guard + "/" + file)
-		return string(data), err
-	}
-	return textfile.Read(f.name(file))
-}
-
-// decode is strict with a team's files. Tests are strict with the built-in ones, which saves a hook that time.
-func (f *folder) decode(file string, target any) error {
-	text, err := f.read(file)
-	switch {
-	case err != nil:
-		return err
-	case f.builtIn:
-		return yaml.Unmarshal([]byte(text), target)
-	}
-	return yamlfile.Decode(f.name(file), text, target)
-}
-
 // Load reads the shipped rules and a profile's. It runs no control: see Admit.
 func Load(options Options) (*Policy, error) {
 	p := &Policy{folders: []*folder{shipped()}}
@@ -131,7 +87,7 @@ func Load(options Options) (*Policy, error) {
 	for _, s := range p.suppressed {
 		r := p.Rule(s.Rule)
 		if r == nil {
-			return nil, fmt.Errorf("%s: unknown rule %q: %s", s.Place, s.Rule, spell.Hint(s.Rule, p.IDs()))
+			return nil, fmt.Errorf("%s: %w", s.Place, spell.Unknown("rule", s.Rule, p.IDs()))
 		}
 		r.Suppressed = strings.TrimSpace(s.Justification)
 	}
@@ -157,7 +113,7 @@ func (p *Policy) addFolder(label string) error {
 
 func (p *Policy) loadRules(f *folder) error {
 	var data packData
-	if err := f.decode(packFile, &data); err != nil {
+	if err := decode(f, packFile, &data); err != nil {
 		return err
 	}
 	if strings.TrimSpace(data.Limits) == "" {
@@ -184,10 +140,10 @@ func (p *Policy) loadRules(f *folder) error {
 // loadSettings lets a team change the caps and the words, and describe more tools.
 func (p *Policy) loadSettings(f *folder, first bool) error {
 	if first {
-		return f.decode(settingsFile, &p.settings)
+		return decode(f, settingsFile, &p.settings)
 	}
 	own := settings{Repeats: p.settings.Repeats, Listed: p.settings.Listed}
-	if err := f.decode(settingsFile, &own); errors.Is(err, fs.ErrNotExist) {
+	if err := decode(f, settingsFile, &own); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err
@@ -216,7 +172,7 @@ func (p *Policy) loadGrammar() (*shell.Grammar, error) {
 	all := &shell.Grammar{}
 	for i, f := range p.folders {
 		var own shell.Grammar
-		if err := f.decode(programsFile, &own); i > 0 && errors.Is(err, fs.ErrNotExist) {
+		if err := decode(f, programsFile, &own); i > 0 && errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
 			return nil, err

@@ -94,8 +94,8 @@ func check(programs, earlier []*Program) error {
 		if p == nil || len(p.Name) == 0 || p.Skip < 0 {
 			return errors.New("a program needs a name, and skip cannot be negative")
 		}
-		if !slices.Contains(roles, p.Operands) {
-			return fmt.Errorf("%s: unknown operands %q: %s", p.Name[0], p.Operands, spell.Hint(p.Operands, roles[1:]))
+		if err := spell.OneOf("operands", p.Operands, roles...); err != nil {
+			return fmt.Errorf("%s: %w", p.Name[0], err)
 		}
 		if old := lookUp(slices.Concat(earlier, programs[:i]), p.Name...); old != unknownProgram {
 			return fmt.Errorf("one of %v is already described, with %v: remove it", p.Name, old.Name)
