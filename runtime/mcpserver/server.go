@@ -89,6 +89,7 @@ func New(options Options) (*Server, error) {
 	s := &Server{options: options, policy: toolgate.Policy{}, pages: newPages(), slots: make(chan struct{}, maxCalls)}
 	hooks := &server.Hooks{}
 	hooks.AddOnError(s.recordUnknown)
+	hooks.AddBeforeInitialize(trimHello)
 	s.protocol = server.NewMCPServer("harness", options.Version, server.WithHooks(hooks),
 		server.WithInstructions(strings.Join(append([]string{instructions}, options.Warnings...), "\n")),
 		server.WithToolCapabilities(false), server.WithResourceCapabilities(false, false), server.WithResourceRecovery())

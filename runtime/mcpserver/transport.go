@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
-	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -24,7 +23,6 @@ const (
 	Path = "/mcp"
 	// maxMessageBytes holds the largest code that is read, however it is escaped.
 	maxMessageBytes = 8 << 20
-	sessionLife     = 24 * time.Hour
 )
 
 // ServeStdio answers one client until its input or ctx ends, and returns once every call has. A process can
@@ -105,9 +103,11 @@ func (s *Server) notify(ctx context.Context, method string, params map[string]an
 
 // ServeStreamable answers over streamable HTTP until ctx ends, which also cancels the calls in flight.
 func (s *Server) ServeStreamable(ctx context.Context, listener *serve.Server) error {
+	open := newSessions()
 	// The listener checks Host itself, and knows the names that the user allowed.
-	streamable := server.NewStreamableHTTPServer(s.protocol, server.WithDisableLocalhostProtection(true), server.WithStateful(true),
-		server.WithSessionIdleTTL(sessionLife), server.WithMaxRequestBodyBytes(maxMessageBytes), server.WithStreamableHTTPLogger(s.options.Log))
+	streamable := server.NewStreamableHTTPServer(s.protocol, server.WithDisableLocalhostProtection(true), server.WithSessionIdManager(open),
+		server.WithMaxRequestBodyBytes(maxMessageBytes), server.WithStreamableHTTPLogger(s.options.Log))
+	open.transport = streamable
 	routes := http.NewServeMux()
 	routes.HandleFunc(Path, func(w http.ResponseWriter, r *http.Request) {
 		// Clients hold streams open for good, so a drain would only ever run out of time.
