@@ -16,6 +16,11 @@ import (
 
 const mcpStarts = 21
 
+// mcpHello is the params of initialize.
+var mcpHello = map[string]any{
+	"protocolVersion": "2025-11-25", "capabilities": struct{}{}, "clientInfo": map[string]string{"name": "bench", "version": "1"},
+}
+
 // mcpCosts measures what a host waits for: the handshake, and an audit of code that no cache has seen.
 func mcpCosts(ctx context.Context, w *workspace) ([]figure, error) {
 	var starts []time.Duration
@@ -85,9 +90,7 @@ func connectMCP(server *exec.Cmd) (*mcpHost, time.Duration, error) {
 		return nil, 0, err
 	}
 	host := &mcpHost{server: server, in: in, out: bufio.NewReader(out)}
-	err := host.ask("initialize", map[string]any{
-		"protocolVersion": "2025-11-25", "capabilities": struct{}{}, "clientInfo": map[string]string{"name": "bench", "version": "1"},
-	}, &struct{}{})
+	err := host.ask("initialize", mcpHello, &struct{}{})
 	took := time.Since(began)
 	if err == nil {
 		_, err = fmt.Fprintln(in, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)

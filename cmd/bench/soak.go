@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -42,21 +41,26 @@ func (t *tally) add(name string) {
 	t.counts[name]++
 }
 
-// soakRig is the built proxy and MCP server, with a faultyModel behind both.
+// soakRig is the built proxy, and the MCP server on each transport, with a faultyModel behind them all.
 type soakRig struct {
 	model    faultyModel
 	upstream *httptest.Server
 	servers  []*soakServer
 	proxy    echoClient
 	host     sharedHost
+	web      webHost
 	// cases numbers the requests. It starts at random, so that no cache has seen them.
 	cases        atomic.Uint64
 	lies, missed atomic.Int64
 }
 
-var soakRoutes = []string{"proxy: whole", "proxy: stream", "mcp: audit_code", "mcp: harden_code", "mcp: secure_generate"}
+var soakRoutes = []string{
+	"proxy: whole", "proxy: stream",
+	"mcp: audit_code", "mcp: harden_code", "mcp: secure_generate",
+	"mcp-http: audit_code", "mcp-http: harden_code", "mcp-http: secure_generate",
+}
 
-// soak runs both servers through SOAKTIME of faults, and compares what they hold after the first window and the last.
+// soak runs the servers through SOAKTIME of faults, and compares what they hold after the first window and the last.
 func soak(ctx context.Context, w *workspace) ([]figure, error) {
 	length, err := time.ParseDuration(cmp.Or(os.Getenv("SOAKTIME"), "20m"))
 	if err != nil || length <= 0 {
@@ -86,6 +90,7 @@ func soak(ctx context.Context, w *workspace) ([]figure, error) {
 	held := map[*soakServer][]holdings{}
 	for window := 1; window <= soakWindows && err == nil; window++ {
 		r.storm(ctx, length/soakWindows)
+		err = r.web.abandonSessions(ctx)
 		r.calm(ctx)
 		for _, s := range r.servers {
 			h, failure := s.holdings(ctx)
@@ -116,35 +121,34 @@ func soak(ctx context.Context, w *workspace) ([]figure, error) {
 }
 
 func (r *soakRig) start(ctx context.Context, w *workspace) error {
-	config := filepath.Join(w.scratch, "soak.yaml")
+	config, log := filepath.Join(w.scratch, "soak.yaml"), filepath.Join(w.scratch, "audit.jsonl")
 	settings := fmt.Sprintf("models: {default: {url: %q, model: echo, timeout: 3s, retries: 1}}\n", r.upstream.URL+"/v1")
-	proxy, proxyErr := w.soakServer(ctx, "proxy", "--config", config, "--port", "0", "--heartbeat", "1s")
-	mcp, mcpErr := w.soakServer(ctx, "mcp", "--config", config, "--audit-log", filepath.Join(w.scratch, "audit.jsonl"))
-	if err := errors.Join(proxyErr, mcpErr, os.WriteFile(config, []byte(settings), 0o600)); err != nil {
+	proxy, proxyErr := w.soakServer(ctx, "proxy", "proxy", "--config", config, "--port", "0", "--heartbeat", "1s")
+	mcp, mcpErr := w.soakServer(ctx, "mcp", "mcp", "--config", config, "--audit-log", log)
+	web, webErr := w.soakServer(ctx, "mcp-http", "mcp", "--config", config, "--audit-log", log, "--http", "0")
+	if err := errors.Join(proxyErr, mcpErr, webErr, os.WriteFile(config, []byte(settings), 0o600)); err != nil {
 		return err
 	}
-	r.servers = []*soakServer{proxy, mcp}
-	stdout, err := proxy.StdoutPipe()
-	if err = errors.Join(err, proxy.Start()); err != nil {
-		return err
-	}
-	address, err := bufio.NewReader(stdout).ReadString('\n')
-	if err != nil {
-		return fmt.Errorf(`harness proxy printed no address (%w): run it alone to see why`, proxy.Wait())
-	}
-	r.proxy = echoClient{&http.Client{Transport: &http.Transport{}}, strings.TrimSpace(address)}
-	r.host.mcpHost, _, err = connectMCP(mcp.Cmd)
-	return err
+	r.servers = []*soakServer{proxy, mcp, web}
+	client := &http.Client{Transport: &http.Transport{}}
+	proxyAddress, proxyErr := proxy.listen()
+	webAddress, webErr := web.listen()
+	r.proxy, r.web = echoClient{client, proxyAddress}, webHost{client, webAddress}
+	r.host.mcpHost, _, mcpErr = connectMCP(mcp.Cmd)
+	return errors.Join(proxyErr, mcpErr, webErr)
 }
 
 // request sends a new case of a kind from 0 to 3, and holds the answer against the truth.
 func (r *soakRig) request(ctx context.Context, route string, kind uint64) (soakCase, delivery) {
 	c, err := r.model.stock.numbered(r.cases.Add(1)*4 + kind)
 	var d delivery
-	if tool, ok := strings.CutPrefix(route, "mcp: "); ok {
-		d = r.host.call(ctx, c, tool)
-	} else {
-		d = r.proxy.chat(ctx, c, route == "proxy: stream")
+	switch server, way, _ := strings.Cut(route, ": "); server {
+	case "proxy":
+		d = r.proxy.chat(ctx, c, way == "stream")
+	case "mcp":
+		d = c.useTool(ctx, r.host.call, way)
+	default:
+		d = c.useTool(ctx, r.web.call, way)
 	}
 	if lie := d.lie(c); (lie != "" || err != nil) && r.lies.Add(1) <= 3 {
 		fmt.Fprintf(os.Stderr, "%s: %s (%v):\n%s\n", route, lie, err, d.text)
@@ -165,7 +169,7 @@ func (r *soakRig) storm(ctx context.Context, length time.Duration) {
 		case <-window.Done():
 			return
 		case <-kills:
-			s, lang := r.servers[rand.IntN(2)], soakLanguages[rand.IntN(4)/3]
+			s, lang := r.servers[rand.IntN(len(r.servers))], soakLanguages[rand.IntN(4)/3]
 			group.Go(func() {
 				if was := s.killWorker(lang); was != "" {
 					r.model.seen.add(fmt.Sprintf("%s: killed %s worker, %s", s.name, lang, was))
@@ -201,7 +205,7 @@ func (r *soakRig) calm(ctx context.Context) {
 			group.Go(func() {
 				c, d := r.request(call, route, kind)
 				want := "clean"
-				if c.flaw != "" && route == "mcp: audit_code" {
+				if c.flaw != "" && strings.HasSuffix(route, "audit_code") {
 					want = "residual"
 				} else if c.flaw != "" && strings.HasPrefix(route, "proxy") {
 					want = "repaired"
@@ -213,7 +217,7 @@ func (r *soakRig) calm(ctx context.Context) {
 		}
 	}
 	group.Wait()
-	r.proxy.CloseIdleConnections()
+	r.proxy.CloseIdleConnections() // The MCP host has the same client.
 	r.upstream.Config.SetKeepAlivesEnabled(false)
 	defer r.upstream.Config.SetKeepAlivesEnabled(true)
 	time.Sleep(5 * time.Second) // Two scheduler traces.

@@ -3,12 +3,8 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"strings"
-	"sync"
-
-	"github.com/tidwall/gjson"
 )
 
 // delivery is what a client was given.
@@ -71,57 +67,4 @@ func (c echoClient) chat(ctx context.Context, about soakCase, stream bool) (d de
 		d.status, d.warned = "", true
 	}
 	return d
-}
-
-// sharedHost lets several calls use an mcpHost at once, and cancels those that are given up.
-type sharedHost struct {
-	*mcpHost
-	mutex   sync.Mutex
-	waiting sync.Map
-}
-
-// listen hands out the answers until the server's output ends.
-func (h *sharedHost) listen() error {
-	for {
-		line, err := h.out.ReadString('\n')
-		if err != nil {
-			return nil //nolint:nilerr // The server's exit status says whether it should have ended.
-		}
-		if !gjson.Valid(line) {
-			return fmt.Errorf("harness mcp wrote %.200q", line)
-		}
-		if answer, found := h.waiting.LoadAndDelete(gjson.Get(line, "id").String()); found {
-			answer.(chan string) <- line
-		}
-	}
-}
-
-func (h *sharedHost) send(message map[string]any) {
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	message["jsonrpc"] = "2.0"
-	_ = json.NewEncoder(h.in).Encode(message) // A server that has died is reported as such.
-}
-
-func (h *sharedHost) call(ctx context.Context, c soakCase, tool string) delivery {
-	arguments := map[string]string{"language": c.lang, "code": c.draft}
-	if tool == "secure_generate" {
-		arguments = map[string]string{"language": c.lang, "spec": "Write case " + c.salt}
-	}
-	answer := make(chan string, 1)
-	h.waiting.Store(c.salt, answer)
-	defer h.waiting.Delete(c.salt)
-	h.send(map[string]any{"id": c.salt, "method": "tools/call", "params": map[string]any{"name": tool, "arguments": arguments}})
-	select {
-	case line := <-answer:
-		result := gjson.Get(line, "result.structuredContent")
-		d := delivery{status: result.Get("status").String(), text: result.Get("code").String()}
-		if d.warned = d.status == "residual" || d.status == "unmeasured"; tool == "audit_code" && d.status != "" {
-			d.text = c.draft
-		}
-		return d
-	case <-ctx.Done():
-		h.send(map[string]any{"method": "notifications/cancelled", "params": map[string]string{"requestId": c.salt}})
-		return delivery{}
-	}
 }

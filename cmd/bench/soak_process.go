@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -29,11 +30,24 @@ func (w *workspace) soakServer(ctx context.Context, name string, args ...string)
 	if err != nil {
 		return nil, err
 	}
-	s := &soakServer{name, exec.CommandContext(ctx, w.harness(), append([]string{name}, args...)...), log}
+	s := &soakServer{name, exec.CommandContext(ctx, w.harness(), args...), log}
 	// The MCP server has no metrics, but Go's runtime can list the goroutines of any program.
 	s.Env = append(withoutSecureSettings(), "GODEBUG=schedtrace=2000,scheddetail=1", fmt.Sprint("GOMAXPROCS=", soakWorkers))
 	s.Dir, s.Stderr = w.scratch, log
 	return s, nil
+}
+
+// listen starts a server that speaks HTTP, and gives the address that it prints.
+func (s *soakServer) listen() (string, error) {
+	stdout, err := s.StdoutPipe()
+	if err = errors.Join(err, s.Start()); err != nil {
+		return "", err
+	}
+	address, err := bufio.NewReader(stdout).ReadString('\n')
+	if err != nil {
+		return "", fmt.Errorf("harness %s printed no address (%w): run it alone to see why", s.name, s.Wait())
+	}
+	return strings.TrimSpace(address), nil
 }
 
 // procStat gives the state of a process, such as R for running, and its parent. One that is gone has neither.
