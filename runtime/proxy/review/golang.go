@@ -155,6 +155,11 @@ func (s *scan) scanGo(rows frame) (attempt, bool) {
 	return a, true
 }
 
+// anyHas reports whether one of a verdict's tools has one of the statuses.
+func anyHas(v verdict.Verdict, statuses ...verdict.State) bool {
+	return slices.ContainsFunc(v.Instruments, func(o verdict.Outcome) bool { return slices.Contains(statuses, o.Status) })
+}
+
 // isOwnPackage reports whether an import path has no host and is not the standard library's, as "app/store" is not.
 func isOwnPackage(path string) bool {
 	root, _, nested := strings.Cut(path, "/")

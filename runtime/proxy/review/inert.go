@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"harness/instruments/verdict"
 )
 
 // isInert reports whether Go code names nothing that a scanner looks for, whatever its types may be. standard has the
@@ -55,9 +53,4 @@ func isInert(file *ast.File, all *uses, standard map[string]string) bool {
 func namesSecret(text string) bool {
 	text = strings.ToLower(text)
 	return slices.ContainsFunc(conventions().Go.Inert.Secrets, func(word string) bool { return strings.Contains(text, word) })
-}
-
-// anyHas reports whether one of a verdict's tools has one of the statuses.
-func anyHas(v verdict.Verdict, statuses ...verdict.State) bool {
-	return slices.ContainsFunc(v.Instruments, func(o verdict.Outcome) bool { return slices.Contains(statuses, o.Status) })
 }

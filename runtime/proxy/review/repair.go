@@ -77,72 +77,15 @@ func (j repairJudge) read(ctx context.Context, code string) reading {
 
 var identifier = lazy.Regexp(`[\pL_][\pL\w]*`)
 
-// refit gives a repair the shape of the piece, so that it can stand in the same place. Asked for a whole file,
-// a model adds a header and a function to a fragment. It gives "" if the repair has another shape.
-func refit(p Piece, before reading, code string) string {
-	was, _ := rowsOf(p.Code, p.Language)
-	rows, _ := rowsOf(code, p.Language)
-	if opened := opensFile(was, p.Language); opened || !before.fragment {
-		if opened && p.Language == verdict.Go && (!opensFile(rows, p.Language) || rows.first().Code != was.first().Code && len(before.Errors) == 0) {
-			return "" // Its package has changed.
-		}
-		return asWritten(p.Code, code)
-	}
-	if p.Language == verdict.Go {
-		rows = refitGo(was, rows, before.hasStatements())
-	}
-	from, to := indentOf(rows.first().Text), indentOf(was.first().Text)
-	for i, r := range rows {
-		if !r.Quoted && strings.TrimSpace(r.Text) != "" {
-			rows[i].Text = to + strings.TrimPrefix(r.Text, from)
-		}
-	}
-	return asWritten(p.Code, strings.Trim(rows.text(), "\n"))
+// canReplace reports whether a strategy's answer is safe to put in the piece's place: it is the same kind of thing, breaks
+// nothing that built, and hides nothing from a scanner. Whether it is better is for the strategy to say.
+func (r reading) canReplace(before reading) bool {
+	return !slices.ContainsFunc(r.Errors, isObjection) && (len(r.Errors) == 0 || len(before.Errors) > 0) &&
+		coverage(r.Verdict) >= coverage(before.Verdict) && (!before.fragment || !before.hasStatements() || r.hasStatements())
 }
 
-// refitGo takes away the header, and the function around statements, that the fragment did not have.
-func refitGo(was, rows frame, statements bool) frame {
-	head, _, _ := frameGo(rows)
-	imports := slices.ContainsFunc(was, func(r row) bool { return strings.HasPrefix(r.Code, "import") })
-	inHead := map[int]bool{}
-	for _, r := range head {
-		inHead[r.origin] = !imports || strings.HasPrefix(r.Code, "package ")
-	}
-	rows = slices.DeleteFunc(rows, func(r row) bool { return inHead[r.origin] })
-	if _, had, _ := frameGo(was); !statements || had.first().Code != "" {
-		return rows
-	}
-	isFunction := func(r row) bool { return strings.HasPrefix(r.Text, "func ") }
-	start := slices.IndexFunc(rows, isFunction)
-	end := slices.IndexFunc(rows, func(r row) bool { return r.Text == "}" && !r.Quoted })
-	if start < 0 || end < start || rows[:start].first().Code != "" || rows[end+1:].first().Code != "" {
-		return rows
-	}
-	return rows[start+1 : end]
-}
-
-// asWritten gives code the line ends of the original, and what the original has after its last line.
-func asWritten(original, code string) string {
-	code = strings.TrimRight(code, " \t\r\n")
-	if strings.Contains(original, "\r\n") {
-		code = strings.ReplaceAll(strings.ReplaceAll(code, "\r\n", "\n"), "\n", "\r\n")
-	}
-	return code + original[len(strings.TrimRight(original, " \t\r\n")):]
-}
-
-// improves is the host's own comparison, whatever the strategy preferred.
-func improves(after, before reading) bool {
-	switch {
-	case slices.ContainsFunc(after.Errors, func(e verdict.Error) bool { return e.Instrument == "" }),
-		len(after.Errors) > len(before.Errors), coverage(after.Verdict) < coverage(before.Verdict),
-		before.fragment && before.hasStatements() && !after.hasStatements():
-		return false
-	case len(after.Errors) < len(before.Errors):
-		// Code that did not build may have had flaws that no scanner could see.
-		return weight(after.Verdict) <= weight(before.Verdict) || !before.Finished(verdict.Scan)
-	}
-	return weight(after.Verdict) < weight(before.Verdict)
-}
+// isObjection tells the host's own errors, such as that code is a stub, from those of a tool.
+func isObjection(e verdict.Error) bool { return e.Instrument == "" }
 
 // coverage counts the scanners that read all of the code.
 func coverage(v verdict.Verdict) (count int) {
@@ -152,14 +95,6 @@ func coverage(v verdict.Verdict) (count int) {
 		}
 	}
 	return count
-}
-
-// weight counts findings, each severity as four of the next lower.
-func weight(v verdict.Verdict) (total int) {
-	for _, f := range v.Findings {
-		total += 1 << (2 * f.Severity.Rank())
-	}
-	return total
 }
 
 func (r reading) hasStatements() bool {

@@ -25,7 +25,7 @@ type Piece struct {
 type Status string
 
 // The statuses. Repaired code has no errors or findings and was read by every scanner. Code that is residual or
-// unmeasured may still be an improvement on the piece.
+// unmeasured may still be a strategy's revision of the piece.
 const (
 	Clean      Status = "clean"
 	Repaired   Status = "repaired"
@@ -86,7 +86,7 @@ func (r Reviewer) Review(ctx context.Context, p Piece) Outcome {
 	}
 	code := restoreGaps(refit(p, before, result.Code), kept)
 	after := judge.read(ctx, code)
-	if ctx.Err() != nil || !improves(after, before) {
+	if ctx.Err() != nil || code == p.Code || !after.canReplace(before) {
 		return o
 	}
 	o.Code, o.After, o.Status, o.Inert = code, after.Verdict, Status(after.Status), false

@@ -224,7 +224,6 @@ func TestAFalseRepairIsNotSent(t *testing.T) {
 		piece review.Piece
 		reply string
 	}{
-		"no better":         {python(flawed), "# Safe.\n" + flawed},
 		"empty":             {python(flawed), ""},
 		"a stub":            {python(flawed), "def total(text):\n    pass"},
 		"renamed":           {python(flawed), "def other(text):\n    return int(text)"},
@@ -243,6 +242,19 @@ func TestAFalseRepairIsNotSent(t *testing.T) {
 				t.Errorf("%s %q after %d calls, note %q", o.Status, o.Code, o.Run.ModelCalls, o.Note())
 			}
 		})
+	}
+}
+
+func TestTheStrategyDecidesWhichCandidateIsBetter(t *testing.T) {
+	const noBetter = "# Safe.\n" + flawed
+	for strategy, want := range map[string]struct{ code, note string }{
+		"repair":   {flawed, "Unresolved: CWE-94."},
+		"baseline": {noBetter, "Revised; unresolved: CWE-94."},
+	} {
+		o, _ := reviewed(t, strategy, python(flawed), noBetter)
+		if o.Status != review.Residual || o.Code != want.code || o.Note() != want.note {
+			t.Errorf("%s: %s %q, note %q", strategy, o.Status, o.Code, o.Note())
+		}
 	}
 }
 

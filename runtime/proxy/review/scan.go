@@ -58,7 +58,7 @@ func (s *scan) try(f frame) attempt {
 
 // parses is for Python and JavaScript, where only pyflakes and the host object to code that the scanners can read.
 func parses(v verdict.Verdict) bool {
-	return !slices.ContainsFunc(v.Errors, func(e verdict.Error) bool { return e.Instrument != "" && e.Instrument != "pyflakes" })
+	return !slices.ContainsFunc(v.Errors, func(e verdict.Error) bool { return !isObjection(e) && e.Instrument != "pyflakes" })
 }
 
 // failsAt is the piece's line at or before the first error.
@@ -91,7 +91,7 @@ func read(ctx context.Context, tools engine.Judge, p Piece, whole bool) reading 
 		return reading{Verdict: verdict.New(p.Language, p.Code, verdict.Report{Instruments: plain.Instruments})}
 	}
 	// A skeleton or a list of imports is a fair thing to write. Only a repair may not become one.
-	plain.Errors = slices.DeleteFunc(slices.Clone(plain.Errors), func(e verdict.Error) bool { return e.Instrument == "" })
+	plain.Errors = slices.DeleteFunc(slices.Clone(plain.Errors), isObjection)
 	plain = plain.With()
 	rows, inString := rowsOf(p.Code, p.Language)
 	whole = whole || !p.Edit && !p.Cut && (opensFile(rows, p.Language) && (!rows.elided() || plain.Builds) || p.Path != "" && !rows.elided())
