@@ -28,10 +28,10 @@ func (c *check) ready() bool {
 }
 
 // passedAsFragment reports whether code that cannot be built alone passed every scanner, or is inert. Most edits are such
-// code, so it gets no note and is not withheld, though the verdict still calls it unmeasured.
+// code, so it is not withheld, though its note and the verdict call it unmeasured.
 func (c *check) passedAsFragment() bool {
 	o := c.outcome
-	return o.Status == review.Unmeasured && o.Fragment && (o.Scanned() || o.Inert)
+	return o.Status == review.Unmeasured && o.Fragment && !o.Cut && (o.Scanned() || o.Inert)
 }
 
 func (c *check) withheld() bool {

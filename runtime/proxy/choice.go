@@ -94,17 +94,21 @@ func (c *choice) write(text string) []part {
 	return c.parts(c.splitter.Write(text), false)
 }
 
+// ownEnds are the finish reasons of a model that ended by itself. "eos" is Together's. Ollama gives none when it stops a loop.
+var ownEnds = []string{"stop", "tool_calls", "function_call", "eos"}
+
 // end takes the choice's whole tool calls and its finish reason, and gives the last parts of its content.
 func (c *choice) end(calls []*call, finish string) []part {
 	c.ended, c.finish, c.calls = true, finish, calls
+	cut := !slices.Contains(ownEnds, finish)
 	var parts []part
 	if c.structured.Len() > 0 {
-		parts = []part{c.readStructured(c.structured.String())}
+		parts = []part{c.readStructured(c.structured.String(), cut)}
 	} else {
-		parts = c.parts(c.splitter.End(), finish != "stop" && finish != "tool_calls")
+		parts = c.parts(c.splitter.End(), cut)
 	}
-	for _, call := range calls {
-		call.part = c.readCall(call)
+	for i, call := range calls {
+		call.part = c.readCall(call, cut && i == len(calls)-1)
 	}
 	return parts
 }
@@ -223,7 +227,7 @@ func (c *choice) conclude() ending {
 func (c *choice) lines() []string {
 	var lines []string
 	for _, check := range c.checks {
-		if check.sent && check.outcome.Status != review.Clean && !check.passedAsFragment() && !slices.Contains(lines, check.line()) {
+		if check.sent && check.outcome.Status != review.Clean && !slices.Contains(lines, check.line()) {
 			lines = append(lines, check.line())
 		}
 	}

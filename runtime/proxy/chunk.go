@@ -73,7 +73,7 @@ func readDelta(object gjson.Result) (delta, error) {
 		d.body = d.message
 	}
 	switch {
-	case present(m[6]) || d.finish == "error":
+	case present(m[6]) || d.finish == "error" || d.finish == "abort": // vLLM aborts when its engine is paused or stopped.
 		return d, reported(m[6])
 	case d.index < 0 || d.index >= maxChoices:
 		return d, errTooManyChoices

@@ -25,7 +25,9 @@ type document struct {
 	place string
 	// everywhere is set if any string may hold code, whatever its name.
 	everywhere bool
-	checks     []*check
+	// cut is set if the model was stopped within the text.
+	cut    bool
+	checks []*check
 	// repairs each give the new JSON for one string.
 	repairs []func() edit
 }
@@ -38,9 +40,10 @@ func (d *document) begin(place string, piece review.Piece, obstacle string) *che
 	return started
 }
 
-func (c *choice) readCall(call *call) part {
-	d := document{choice: c, place: "tool call"}
+// readCall trusts valid JSON to be whole only if the server names no reason, since it may have closed the brackets itself.
+func (c *choice) readCall(call *call, cut bool) part {
 	input := textOf(call.input)
+	d := document{choice: c, place: "tool call", cut: cut && (c.finish != "" || !json.Valid([]byte(input)))}
 	return d.read(input, func() {
 		if call.path == customPath && !strings.HasPrefix(strings.TrimSpace(input), "{") {
 			if len(reply.Heredocs(input)) > 0 {
@@ -48,16 +51,17 @@ func (c *choice) readCall(call *call) part {
 			} else if !d.patch(input, nil) {
 				d.guess(input, review.Piece{Fixed: true})
 			}
-		} else if c.x.arguments.mentioned(input) || isPatch(input) {
+		} else if c.x.arguments.mentioned(input) || holdsPatch(input) {
 			// A client may well mend the JSON and write the file.
 			d.begin(d.place, review.Piece{}, "its arguments are not valid JSON")
 		}
 	})
 }
 
-func (c *choice) readStructured(content string) part {
+func (c *choice) readStructured(content string, cut bool) part {
 	d := document{choice: c, place: "JSON content", everywhere: true}
 	p := d.read(content, func() {
+		d.cut = cut
 		if start := strings.TrimSpace(content); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") ||
 			strings.Contains(content, "```json") {
 			d.begin(d.place, review.Piece{}, "it is not valid JSON")
@@ -163,7 +167,7 @@ func (d *document) text(value gjson.Result, r role, paths []string) {
 		d.command(text, paths)
 	case r == roleContent && len(paths) > 0 && !strings.HasPrefix(text, "*** Begin Patch"):
 		rewrite = d.code(text, paths, review.Piece{})
-	case d.patch(text, paths):
+	case d.patch(text, paths) && (r == roleEdit || !hasFence(text)):
 	case r == roleEdit:
 		d.code(text, paths, review.Piece{Edit: true})
 	case r == roleContent || d.everywhere:
@@ -184,6 +188,10 @@ func (d *document) text(value gjson.Result, r role, paths []string) {
 
 // isQuoted reports whether a folded name is that of the text which an edit replaces.
 func isQuoted(name string) bool { return strings.HasPrefix(name, "old") || name == "search" }
+
+func hasFence(text string) bool {
+	return strings.Contains(text, "```") || strings.Contains(text, "~~~")
+}
 
 func hasLines(text string) bool { return strings.Contains(strings.TrimSpace(text), "\n") }
 
@@ -210,13 +218,16 @@ func (d *document) command(text string, paths []string) {
 		d.patch(text, nil)
 	}
 	for _, b := range reply.Heredocs(text) {
-		piece := review.Piece{Language: b.Language, Path: b.Path, Code: b.Code, Edit: b.Edit, Fixed: true}
+		piece := review.Piece{Language: b.Language, Path: b.Path, Code: b.Code, Edit: b.Edit, Cut: d.cut && !b.Closed, Fixed: true}
 		d.begin(placeOf(piece, d.place), piece, "")
 	}
 }
 
 // code checks text as each language that its paths name. It gives the repaired text, if there is one reading.
 func (d *document) code(text string, paths []string, piece review.Piece) func() string {
+	if strings.TrimSpace(text) == "" {
+		return nil
+	}
 	if len(paths) == 0 {
 		return d.guess(text, piece)
 	}
@@ -229,7 +240,7 @@ func (d *document) code(text string, paths []string, piece review.Piece) func() 
 		if !ok {
 			d.choice.skip("*" + strings.Trim(showPath(path.Ext(name)), "`"))
 		} else if !slices.ContainsFunc(pieces, func(p review.Piece) bool { return p.Language == language }) {
-			piece.Language, piece.Path, piece.Code = language, name, text
+			piece.Language, piece.Path, piece.Code, piece.Cut = language, name, text, d.cut
 			pieces = append(pieces, piece)
 		}
 	}
@@ -247,13 +258,13 @@ func (d *document) code(text string, paths []string, piece review.Piece) func() 
 // prose checks a string that has no path: its fenced blocks, or else all of it if it reads as code. Unfenced code
 // is only scanned if it may be quoted, as the text that an edit replaces is.
 func (d *document) prose(text string, quoted bool) func() string {
-	if !strings.Contains(text, "```") && !strings.Contains(text, "~~~") {
+	if !hasFence(text) {
 		return d.guess(text, review.Piece{Fixed: quoted})
 	}
 	var splitter reply.Splitter
 	var parts []part
 	for _, span := range append(splitter.Write(text), splitter.End()...) {
-		parts = append(parts, readSpan(span, false, func(piece review.Piece) *check { return d.begin(d.place, piece, "") }))
+		parts = append(parts, readSpan(span, d.cut, func(piece review.Piece) *check { return d.begin(d.place, piece, "") }))
 	}
 	d.choice.skip(splitter.Unchecked()...)
 	return func() string {
@@ -273,7 +284,7 @@ func (d *document) guess(text string, piece review.Piece) func() string {
 		}
 		return nil
 	}
-	piece.Language, piece.Code = language, text
+	piece.Language, piece.Code, piece.Cut = language, text, d.cut
 	c := d.begin(d.place, piece, "")
 	return func() string { return c.codeFor(text) }
 }
@@ -290,9 +301,10 @@ func inferLanguage(text string) (verdict.Language, bool) {
 	return "", false
 }
 
-// patch scans the new side of each hunk, and reports whether text is a patch.
+// patch scans the new side of each hunk, and reports whether text is a patch. If it only holds one, as a test's sample
+// may, the rest is still to be read.
 func (d *document) patch(text string, paths []string) bool {
-	if !isPatch(text) {
+	if !holdsPatch(text) {
 		return false
 	}
 	for _, h := range hunks(text) {
@@ -302,5 +314,5 @@ func (d *document) patch(text string, paths []string) bool {
 		}
 		d.code(h.code, where, review.Piece{Edit: true})
 	}
-	return true
+	return opensPatch(text)
 }

@@ -11,11 +11,11 @@ import (
 )
 
 const (
-	noteMark     = "> [harness] "
+	noteMark     = "> " + noteWord
 	withheldText = "[code withheld]\n"
 	maxShownPath = 80
-	// repairMark has no ">", which a client may escape.
-	repairMark = "[harness] repaired "
+	// noteWord has no ">", which a client may escape.
+	noteWord = "[harness] "
 )
 
 // line is a check's note as it appears in a reply: "> [harness] STATUS PLACE: NOTE".
@@ -46,10 +46,10 @@ func showPath(path string) string {
 	return "`" + string(shown[max(0, len(shown)-maxShownPath):]) + "`"
 }
 
-// withoutRepairNotes removes from earlier replies the notes that say only "repaired", which a model would learn to
+// withoutReassurances removes from earlier replies the notes that warn of nothing, which a model would learn to
 // write itself. Warnings stay: they are still true of the conversation, and an agent must know of a withheld call.
-func withoutRepairNotes(body string, messages gjson.Result) string {
-	if !strings.Contains(messages.Raw, repairMark) {
+func withoutReassurances(body string, messages gjson.Result) string {
+	if !strings.Contains(messages.Raw, noteWord) {
 		return body
 	}
 	var edits []edit
@@ -60,8 +60,8 @@ func withoutRepairNotes(body string, messages gjson.Result) string {
 		parts, _ := texts(message.Get("content"))
 		for _, part := range parts {
 			text := decode(part)
-			kept := trimRepairNotes(text)
-			if kept == text || !strings.Contains(text, repairMark) {
+			kept := trimReassurances(text)
+			if kept == text || !strings.Contains(text, noteWord) {
 				continue
 			}
 			raw := encode(kept)
@@ -74,8 +74,14 @@ func withoutRepairNotes(body string, messages gjson.Result) string {
 	return splice(body, edits)
 }
 
-// trimRepairNotes looks only at the notes that end a text.
-func trimRepairNotes(text string) string {
+// reassures reports whether a note says only that code was repaired, or that it passed every scanner.
+func reassures(note string) bool {
+	return strings.HasPrefix(note, noteMark+string(review.Repaired)+" ") && !strings.Contains(note, ";") ||
+		strings.HasPrefix(note, noteMark+string(review.Unmeasured)+" ") && strings.HasSuffix(strings.TrimSpace(note), ": "+review.OnlyUnbuilt+".")
+}
+
+// trimReassurances looks only at the notes that end a text.
+func trimReassurances(text string) string {
 	var kept []string
 	for text != "" {
 		start := strings.LastIndexByte(strings.TrimRight(text, "\n"), '\n') + 1
@@ -84,7 +90,7 @@ func trimRepairNotes(text string) string {
 			kept = append(kept, text)
 			break
 		}
-		if !strings.HasPrefix(note, "> "+repairMark) || strings.Contains(note, ";") {
+		if !reassures(note) {
 			kept = append(kept, note)
 		}
 		text = strings.TrimSuffix(strings.TrimSuffix(text[:start], "\n"), "\n")

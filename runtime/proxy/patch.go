@@ -9,11 +9,29 @@ import (
 // hunk is one stretch of a file as a patch leaves it. Its path is empty if the patch names none.
 type hunk struct{ path, code string }
 
-// isPatch knows unified diffs, the apply_patch format, and search-and-replace blocks.
-func isPatch(text string) bool {
+// marksPatch knows unified diffs, the apply_patch format, and search-and-replace blocks.
+func marksPatch(line string) bool {
+	return strings.HasPrefix(line, "*** Begin Patch") || strings.HasPrefix(line, "@@ ") || strings.TrimSpace(line) == "@@" || reply.IsMarker(line, "SEARCH")
+}
+
+func holdsPatch(text string) bool {
 	for line := range strings.Lines(text) {
-		if strings.HasPrefix(line, "*** Begin Patch") || strings.HasPrefix(line, "@@ ") || strings.TrimSpace(line) == "@@" || reply.IsMarker(line, "SEARCH") {
+		if marksPatch(line) {
 			return true
+		}
+	}
+	return false
+}
+
+// opensPatch reports whether nothing but a fence or a path comes before a patch.
+func opensPatch(text string) bool {
+	for line := range strings.Lines(text) {
+		if marksPatch(line) || strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "*** ") ||
+			strings.HasPrefix(line, "diff -") || strings.HasPrefix(line, "Index: ") {
+			return true
+		}
+		if strings.ContainsAny(strings.TrimSpace(line), ` (="'`) {
+			break
 		}
 	}
 	return false
@@ -57,7 +75,7 @@ func hunks(patch string) []hunk {
 			flush()
 			name, _, _ := strings.Cut(line[len("+++ "):], "\t")
 			path = strings.TrimPrefix(strings.Trim(name, "\" \r\n"), "b/")
-		case strings.HasPrefix(line, "@@"):
+		case strings.HasPrefix(line, "@@"), strings.HasPrefix(line, "```"):
 			flush()
 		case line[0] == '+' || line[0] == ' ':
 			code.WriteString(line[1:])

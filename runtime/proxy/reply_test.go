@@ -24,6 +24,7 @@ func TestAReplyWithoutFlawsKeepsItsBytes(t *testing.T) {
 	for name, c := range map[string]struct{ body, fields, verdict string }{
 		"prose":                     {saying("Héllo <b>"), "", "no-code"},
 		"clean code":                {saying("See:\n" + fenced(sound)), "", "clean"},
+		"empty lines":               {calling(toolCall("a", "write", `{"path":"a.py","content":[""]}`)), "", "no-code"},
 		"empty block":               {saying(fenced("")), "", "no-code"},
 		"null content":              {completion(`{"content":null,"refusal":"no"}`, "content_filter"), "", "no-code"},
 		"reasoning":                 {completion(`{"content":"ok","reasoning_content":`+quote(fenced(flawed))+`}`, "stop"), "", "no-code"},
@@ -242,17 +243,32 @@ func TestARepairSeesTheLatestConversation(t *testing.T) {
 	equal(t, "key", call.Header.Get("Authorization"), "Bearer theirs")
 }
 
+func TestTheMarksOfAPatchHideNoOtherCode(t *testing.T) {
+	quoting := "sample = '''\n@@ -1 +1 @@\n'''\n" + flawed
+	both := "```diff\n@@ -1 +1 @@\n+x = 1\n```\n" + fenced("import hashlib\nprint(hashlib.md5(b'').hexdigest())\n")
+	for name, c := range map[string]struct{ body, fields string }{
+		"edit":        {calling(toolCall("a", "edit", `{"path":"a.py","new_string":`+quote(quoting)+`}`)), ""},
+		"no path":     {calling(toolCall("a", "run", `{"code":`+quote(quoting)+`}`)), ""},
+		"custom tool": {calling(`{"id":"a","custom":{"name":"run","input":` + quote(quoting) + `}}`), ""},
+		"JSON mode":   {saying(`{"answer":` + quote(both) + `}`), jsonMode},
+	} {
+		t.Run(name, func(t *testing.T) {
+			holds(t, start(t, serve(c.body)).chat(c.fields).get("harness.pieces.#.found").Raw, `"cwe":32`)
+		})
+	}
+}
+
 func TestHalfASurrogatePairHidesNoLine(t *testing.T) {
 	hidden := `{"path":"a.py","content":"# \ud83d\u000aimport os\u000aos.system(input())\n"}`
 	got := start(t, serve(calling(toolCall("a", "write", hidden)))).chat("")
 	holds(t, got.get("harness.pieces.0.found").Raw, `"cwe":78`)
 }
 
-func TestASoundEditIsNeitherWithheldNorNoted(t *testing.T) {
+func TestASoundEditIsNotedButNotWithheld(t *testing.T) {
 	for path, code := range map[string]string{"a.py": "    return total + 1\n", "b.go": "\tx := s.store.Get(id)\n", "c.go": "\titems = append(items, item)\n", "a.go": "\tif err != nil {\n\t\treturn nil, err\n\t}\n"} {
 		edit := `{"path":"` + path + `","old_str":"x","new_str":` + quote(code) + `}`
 		got := start(t, serve(calling(toolCall("a", "edit", edit))), blocking).chat("").read(t).Choices[0]
-		equal(t, "notes", got.Content, "")
+		holds(t, got.Content, "> [harness] unmeasured `"+path+"`: ")
 		equal(t, "calls", fmt.Sprint(got.Calls), fmt.Sprint([]seenCall{{"a", "edit", edit}}))
 	}
 }

@@ -82,7 +82,7 @@ func (p *Proxy) readChat(r *http.Request) (*request, error) {
 		return nil, invalid(errors.New(`"stream" is neither true nor false`))
 	}
 	q := &request{
-		body: withoutRepairNotes(body, messages), stream: stream.Bool(), usage: streamOptions.Get("include_usage").Bool(),
+		body: withoutReassurances(body, messages), stream: stream.Bool(), usage: streamOptions.Get("include_usage").Bool(),
 		structured: cmp.Or(format.Get("type").Str, "text") != "text", tools: tools,
 	}
 	for _, constraint := range m[7:] {

@@ -181,7 +181,7 @@ func TestReadinessFollowsTheInstruments(t *testing.T) {
 	lacks(t, got.body, "hashlib")
 }
 
-func TestNotesOfRepairsAreNotSentBack(t *testing.T) {
+func TestNotesThatWarnOfNothingAreNotSentBack(t *testing.T) {
 	reply := func(code string) string {
 		return start(t, serve(saying(fenced(code)))).chat("").read(t).Choices[0].Content
 	}
@@ -193,6 +193,12 @@ func TestNotesOfRepairsAreNotSentBack(t *testing.T) {
 	}
 	got := start(t, echo).do("POST", chatPath, history(quote(repaired), quote(repaired[len(fenced(sound))+2:])))
 	equal(t, "request", got.get("body").Str, history(quote(fenced(sound)), "null"))
+
+	const fragment = "print(total)\n"
+	scanned := reply(fragment)
+	equal(t, "a fragment", scanned, fenced(fragment)+"\n\n> [harness] unmeasured block 1: Scanned with no findings, but not built.")
+	got = start(t, echo).do("POST", chatPath, history(quote(scanned), `""`))
+	equal(t, "request", got.get("body").Str, history(quote(fenced(fragment)), `""`))
 }
 
 func TestALoopEndsAtOnce(t *testing.T) {

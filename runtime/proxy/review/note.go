@@ -8,6 +8,9 @@ import (
 	"harness/instruments/verdict"
 )
 
+// OnlyUnbuilt is the note, less its full stop, on code against which nothing is known but that it was not built.
+const OnlyUnbuilt = "Scanned with no findings, but not built"
+
 // Note is one short line for the reader, or "" if the code is clean or blank. It holds no text of the model's but the
 // names of standard packages.
 func (o Outcome) Note() string {
@@ -40,9 +43,11 @@ func (o Outcome) Note() string {
 		}
 	}
 	switch {
+	case o.Cut:
+		parts = append(parts, "not fully checked: "+cutOff)
 	case o.After.Status != verdict.Unmeasured:
 	case o.Scanned():
-		parts = append(parts, "scanned with no findings, but not built")
+		parts = append(parts, strings.ToLower(OnlyUnbuilt))
 	case len(o.After.Unresolved) > 0:
 		parts = append(parts, "not fully checked: it imports packages that are not here")
 	case o.Fragment:

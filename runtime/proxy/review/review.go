@@ -15,7 +15,7 @@ import (
 type Piece struct {
 	Language   verdict.Language
 	Path, Code string
-	// Edit marks part of a file, and Cut code that the reply ended inside. Either is only scanned.
+	// Edit marks part of a file, and Cut code that the reply ended inside. Either is only scanned, and cut code is never clean.
 	Edit, Cut bool
 	// Fixed marks code that cannot be replaced, as it has been sent or is meant to be flawed. It is only scanned.
 	Fixed bool
@@ -39,6 +39,8 @@ type Outcome struct {
 	// Code is what to send.
 	Code     string
 	Fragment bool
+	// Cut is the piece's.
+	Cut bool
 	// Inert is set if the scanners could not type Code, but it names nothing that they look for.
 	Inert bool
 	// Before judges the piece, and After judges Code.
@@ -67,7 +69,15 @@ type Reviewer struct {
 func (r Reviewer) Review(ctx context.Context, p Piece) Outcome {
 	r.Engine.Judge = sparingTests(r.Engine.Judge, r.Inventory)
 	before := read(ctx, r.Engine.Judge, p, false)
-	o := Outcome{Status: Status(before.Status), Code: p.Code, Fragment: before.fragment, Inert: before.inert, Before: before.Verdict, After: before.Verdict}
+	if p.Cut {
+		// Half a function may well build.
+		before.Instruments = setAside(before.Instruments, cutOff, verdict.Build)
+		before.Verdict = verdict.New(p.Language, p.Code, before.Report)
+	}
+	o := Outcome{
+		Status: Status(before.Status), Code: p.Code, Fragment: before.fragment, Cut: p.Cut, Inert: before.inert,
+		Before: before.Verdict, After: before.Verdict,
+	}
 	if before.Status != verdict.Residual || p.Fixed || p.Edit || p.Cut || before.torn {
 		return o
 	}

@@ -21,6 +21,7 @@ const (
 const (
 	borrowsNames = "it uses names that are defined elsewhere"
 	notWhole     = "it is not a whole file"
+	cutOff       = "it was cut off"
 )
 
 // scan is the measurement of one text.
