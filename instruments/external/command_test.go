@@ -33,6 +33,8 @@ func TestSilenceIsNotAPass(t *testing.T) {
 		"run failed":         shell(printing(`{"results":[],"invocations":[{"executionSuccessful":false}]}`)),
 		"cannot parse":       shell(printing(`{"results":[],"invocations":[{"toolExecutionNotifications":[{"message":{"text":"cannot parse"}}]}]}`)),
 		"bad rules":          shell(printing(`{"results":[]}`) + "; echo bad rules >&2; exit 2"),
+		"the last word":      shell("yes chatter | head -9000 >&2; echo the last word >&2; exit 2"),
+		"limit of 64 MiB":    shell("cat /dev/zero; sleep 600"),
 		"killed":             shell(printing(`{"results":[]}`) + "; kill -9 $$"),
 	} {
 		outcome := command.Measure(t.Context(), source).Instruments[0]
@@ -109,4 +111,15 @@ func FuzzSARIF(f *testing.F) {
 			t.Fatalf("got %+v, %v", findings, err)
 		}
 	})
+}
+
+func TestAScannerOfOneFileIsGivenEachFileAndNoKey(t *testing.T) {
+	t.Setenv("SECURE_PROXY_KEY", "a")
+	t.Setenv("SECURE_HARNESS_KEY", "b")
+	command := shell(`test -z "$SECURE_PROXY_KEY$SECURE_HARNESS_KEY" || exit 2; if grep -q flaw "$1"; then ` +
+		printing(`{"results":[{"ruleId":"r"}]}`) + "; else " + printing(`{"results":[]}`) + "; fi")
+	report := command.Measure(t.Context(), verdict.Source{Language: verdict.Go, Files: []verdict.File{{Path: "a.go"}, {Path: "b.go", Text: "flaw"}}})
+	if len(report.Findings) != 1 || report.Findings[0].Path != "b.go" {
+		t.Errorf("%+v", report)
+	}
 }
