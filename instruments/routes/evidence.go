@@ -203,7 +203,7 @@ func (r *reader) name(t *Term, at position) traits {
 				found |= r.read(callee, r.depth-1)
 			}
 		}
-		if !strings.Contains(rest, ".") {
+		if !strings.Contains(rest, ".") || r.err != nil {
 			return found
 		}
 	}

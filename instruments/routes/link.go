@@ -18,6 +18,8 @@ const (
 	maxInlined = 8
 	// A project may take baseSteps, and stepsPerTerm more for each term.
 	baseSteps, stepsPerTerm = 1_000_000, 50
+	// A name grows with each link of its chain, and costs a step for each bytesPerStep.
+	bytesPerStep = 256
 )
 
 var errTangled = errors.New("the routes are too tangled to follow: scan a smaller folder")

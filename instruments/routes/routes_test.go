@@ -153,3 +153,12 @@ func TestARouterThatFansOutWithoutEndIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestALongChainIsJudgedOrRefusedInBoundedWork(t *testing.T) {
+	for link, refused := range map[string]bool{".F()": false, ".next": true} {
+		code := "package a\nimport \"net/http\"\nfunc main() { http.HandleFunc(\"/a\", func() { t" + strings.Repeat(link, 2000) + ".F() }) }"
+		if _, err := judge(t.Context(), "", []txtar.File{{Name: "a.go", Data: []byte(code)}}); (err != nil) != refused {
+			t.Errorf("%s: got %v", link, err)
+		}
+	}
+}

@@ -176,7 +176,11 @@ func (p *project) offered(m *module, name string, seen map[*module]bool) *value 
 
 func (p *project) member(s *scope, of *value, name string) *value {
 	unknown := &value{name: dotted(of.name, name), foreign: of.foreign}
-	if of.foreign {
+	if extra := len(unknown.name) / bytesPerStep; extra > 0 {
+		p.steps -= extra
+		p.spend()
+	}
+	if of.foreign || p.err != nil {
 		return unknown
 	}
 	if of.module != nil {

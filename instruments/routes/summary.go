@@ -170,14 +170,19 @@ func bind(target, to *Term, line int) *Term {
 func dotted(a, b string) string { return strings.Trim(a+"."+b, ".") }
 
 // spell writes a chain of members and calls as one dotted name. A call's fixed first argument is part of it.
-func (t *Term) spell() string {
+func (t *Term) spell() string { return t.spellLast(maxLinks) }
+
+// maxLinks bounds a spelling, since each link of a chain has its own. Go's parser takes chains of many thousands.
+const maxLinks = 64
+
+func (t *Term) spellLast(links int) string {
 	switch {
-	case t == nil || t.Bind != "":
+	case t == nil || t.Bind != "" || links == 0:
 		return ""
 	case t.Call && len(t.Args) > 0:
-		return dotted(t.Of.spell(), t.Args[0].Text)
+		return dotted(t.Of.spellLast(links-1), t.Args[0].Text)
 	}
-	return dotted(dotted(t.Import, t.Of.spell()), t.Name)
+	return dotted(dotted(t.Import, t.Of.spellLast(links-1)), t.Name)
 }
 
 // walk visits terms after their parts, and enters functions.
