@@ -60,7 +60,7 @@ threshold, else 3 if a required instrument failed or nothing was read, else 0.`,
 }
 
 func (a *app) scan(ctx context.Context, t *repo.Tree, o scanOptions, threshold verdict.Severity) error {
-	var baseline *repo.Result
+	var baseline repo.Baseline
 	var file *outputFile
 	var err error
 	if o.baseline != "" {
@@ -79,9 +79,7 @@ func (a *app) scan(ctx context.Context, t *repo.Tree, o scanOptions, threshold v
 	if err != nil {
 		return err
 	}
-	if baseline != nil {
-		result.Compare(baseline)
-	}
+	result.Accept(baseline)
 	options := scanreport.Options{All: o.all, FailOn: threshold, Baseline: baseline != nil, Guidance: result.Guidance()}
 	if file == nil {
 		options.Colour = a.stdout.coloured

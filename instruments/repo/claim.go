@@ -2,19 +2,17 @@ package repo
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"harness/instruments/lazy"
 
 	"harness/instruments/lanes"
 	"harness/instruments/verdict"
 )
 
 // interpreter finds Python or Node in a shebang, past env and its options.
-var interpreter = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^#![ \t]*(?:\S*/)?(?:env[ \t]+(?:(?:-\S+|\w+=\S*)[ \t]+)*(?:\S*/)?)?(?:((?:python|pypy)[\d.]*|uv[ \t]+run)|node|nodejs)(?:\s|$)`)
-})
+var interpreter = lazy.Regexp(`^#![ \t]*(?:\S*/)?(?:env[ \t]+(?:(?:-\S+|\w+=\S*)[ \t]+)*(?:\S*/)?)?(?:((?:python|pypy)[\d.]*|uv[ \t]+run)|node|nodejs)(?:\s|$)`)
 
 // languageOf routes a file by its name, or else by the bytes that it starts with.
 func languageOf(name string, head []byte) (verdict.Language, bool) {

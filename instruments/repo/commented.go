@@ -1,20 +1,15 @@
 package repo
 
 import (
-	"regexp"
-	"sync"
+	"harness/instruments/lazy"
 )
 
 var (
 	// comment matches those of every language that is read, and so at times what is none.
-	comment = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)(?:^|[\s;])(?:(?:#|//|--\s).*|/\*(?s:.*?)\*/|<!--(?s:.*?)-->)`)
-	})
+	comment = lazy.Regexp(`(?m)(?:^|[\s;])(?:(?:#|//|--\s).*|/\*(?s:.*?)\*/|<!--(?s:.*?)-->)`)
 	// credential matches a value after a telling name, in quotes or as a setting, and the password of a URL or of mysql.
-	credential = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?im)(?:pass|pwd|secret|token|key|identified by)\w*(?:["']?\]?[ \t]*(?::?=+|:)[ \t]*|[ \t]+)["'\x60][^\s"'$<]` +
-			`|(?:pass|pwd|secret|token|key)\w*(?:=[^\s"'$<]|: [^\s"'$<]\S*\r?$)|://[^/\s:@]*:[^/\s$<{@]+@|mysql.* -p[^\s"$]`)
-	})
+	credential = lazy.Regexp(`(?im)(?:pass|pwd|secret|token|key|identified by)\w*(?:["']?\]?[ \t]*(?::?=+|:)[ \t]*|[ \t]+)["'\x60][^\s"'$<]` +
+		`|(?:pass|pwd|secret|token|key)\w*(?:=[^\s"'$<]|: [^\s"'$<]\S*\r?$)|://[^/\s:@]*:[^/\s$<{@]+@|mysql.* -p[^\s"$]`)
 )
 
 // commentedSecrets counts what looks like a credential in a text's comments, which the rules do not read. A weak

@@ -4,13 +4,10 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
 
-	"harness/instruments/pack"
-	"harness/instruments/panel"
 	"harness/instruments/verdict"
 )
 
@@ -22,10 +19,8 @@ type Edit struct {
 	// Unit names what is read together: the folder of a Go file, and else the file.
 	Unit string
 
-	tools   *panel.Panel
-	listed  *inventory
-	general *pack.Policy
-	options Options
+	bench
+	listed *inventory
 }
 
 // Edit prepares to read a file of the tree. The caller closes it.
@@ -34,15 +29,11 @@ func (t *Tree) Edit(ctx context.Context, name string) (*Edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	tools, err := panel.Standard(ctx, t.tools)
+	b, err := t.openBench(ctx)
 	if err != nil {
 		return nil, err
 	}
-	root, err := os.OpenRoot(t.root)
-	if err != nil {
-		return nil, errors.Join(err, tools.Close())
-	}
-	e := &Edit{Unit: name, tools: tools, listed: &inventory{root: root}, options: t.options}
+	e := &Edit{Unit: name, bench: b}
 	if err := e.list(name); err != nil {
 		e.Close()
 		return nil, err
@@ -50,11 +41,11 @@ func (t *Tree) Edit(ctx context.Context, name string) (*Edit, error) {
 	return e, nil
 }
 
-func (e *Edit) list(name string) (err error) {
-	if e.general, err = e.tools.Library().Policy(verdict.Python); err != nil {
+func (e *Edit) list(name string) error {
+	in, err := newInventory(e.root, e.tools.Library())
+	if err != nil {
 		return err
 	}
-	in := newInventory(e.listed.root, e.general)
 	in.link(name)
 	if len(in.entries) == 0 {
 		return errors.New(name + " is not a file")
@@ -73,11 +64,6 @@ func (e *Edit) list(name string) (err error) {
 	return err
 }
 
-// Close ends the panel's workers.
-func (e *Edit) Close() {
-	_, _ = e.tools.Close(), e.listed.root.Close() // Nothing was written.
-}
-
 // Now reads the file as it is on disk.
 func (e *Edit) Now(ctx context.Context) (*Result, error) { return e.read(ctx, *e.listed) }
 
@@ -91,14 +77,10 @@ func (e *Edit) With(ctx context.Context, text string) (*Result, error) {
 }
 
 func (e *Edit) read(ctx context.Context, in inventory) (*Result, error) {
-	s := &scanner{
-		inventory: &in, tools: e.tools, options: e.options, general: e.general, outcomes: map[string]verdict.Outcome{},
-		result: &Result{Receipt: Receipt{Policy: e.tools.Policy()}, completed: map[string][]string{}, root: in.root.Name(), library: e.tools.Library()},
-	}
+	s := newScanner(&in, e.tools, e.options)
 	if s.readAll(ctx); ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	slices.SortFunc(s.result.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	s.finish()
 	return s.result, nil
 }

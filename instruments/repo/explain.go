@@ -78,7 +78,7 @@ func explain(library *pack.Library, f Finding) Explanation {
 	if f.CWE != 0 {
 		e.Link = fmt.Sprintf("https://cwe.mitre.org/data/definitions/%d.html", f.CWE)
 	}
-	if policy, err := library.Policy(verdict.Python); err == nil && f.IsSecret() && policy.Packs[0].Secrets != nil {
+	if policy, err := generalPolicy(library); err == nil && f.IsSecret() && policy.Packs[0].Secrets != nil {
 		advice := policy.Packs[0].Secrets
 		e.Attack, e.Rotation = cmp.Or(e.Attack, strings.TrimSpace(advice.Attack)), strings.TrimSpace(advice.Rotation)
 	}

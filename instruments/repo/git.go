@@ -3,69 +3,21 @@ package repo
 import (
 	"bytes"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"syscall"
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 	"github.com/go-git/go-git/v5/plumbing/format/index"
 
-	"harness/instruments/verdict"
+	"harness/instruments/lazy"
 )
 
 const maxIndexBytes = 128 << 20
 
-var (
-	errIrregular = errors.New("it is not a regular file")
-	errHuge      = errors.New("it is over the limit of 1 MiB")
-	commitID     = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
-)
-
-type opener func(string, int, fs.FileMode) (*os.File, error)
-
-// openRegular opens a file and gives its size. It never waits on a pipe.
-func openRegular(open opener, name string) (*os.File, int64, error) {
-	file, err := open(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, 0, err
-	}
-	info, err := file.Stat()
-	if err == nil && !info.Mode().IsRegular() {
-		err = errIrregular
-	}
-	if err != nil {
-		_ = file.Close() // Nothing was written.
-		return nil, 0, err
-	}
-	return file, info.Size(), nil
-}
-
-// readRegular reads up to limit bytes, and one more to show that there are more.
-func readRegular(open opener, name string, limit int64) ([]byte, error) {
-	file, size, err := openRegular(open, name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return readUpTo(file, size, limit)
-}
-
-func readUpTo(file *os.File, size, limit int64) ([]byte, error) {
-	data := bytes.NewBuffer(make([]byte, 0, min(size, limit)+bytes.MinRead))
-	_, err := data.ReadFrom(io.LimitReader(file, limit+1))
-	return data.Bytes(), err
-}
-
-// metadata is the text of a small file that describes the tree, or "" if there is none.
-func metadata(parts ...string) string {
-	data, _ := readRegular(os.OpenFile, filepath.Join(parts...), 16*verdict.MaxSourceBytes)
-	return string(data)
-}
+var commitID = lazy.Regexp(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
 // checkout is what git knows of a tree. It is read from the files, since git runs what a tree's settings name.
 type checkout struct {
@@ -126,7 +78,7 @@ func resolveHead(dir, head string) string {
 			}
 		}
 	}
-	return commitID.FindString(id)
+	return commitID().FindString(id)
 }
 
 func (c *checkout) readIndex(dir string) {

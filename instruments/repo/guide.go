@@ -44,16 +44,12 @@ func (t *Tree) Guide(ctx context.Context, name string) (*Guide, error) {
 	if err != nil {
 		return nil, err
 	}
-	general, err := library.Policy(verdict.Python)
-	if err != nil {
-		return nil, err
-	}
 	root, err := os.OpenRoot(t.root)
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
-	in, err := takeInventory(ctx, root, general)
+	in, err := takeInventory(ctx, root, library)
 	if err != nil {
 		return nil, err
 	}
@@ -91,11 +87,10 @@ func (t *Tree) Guide(ctx context.Context, name string) (*Guide, error) {
 			ids = append(ids, id)
 		}
 	}
-	s := &scanner{inventory: in, general: general}
 	for _, id := range ids {
 		r := policy.Rules[id]
 		if r != nil && !r.Disabled && (policy.Set.Detectors[id].Routes == "" || !e.Test && !isPage(name)) {
-			g.Rules = append(g.Rules, s.price(name, r))
+			g.Rules = append(g.Rules, in.priceRule(name, r))
 		}
 	}
 	return g, nil
@@ -115,17 +110,17 @@ func frameworkOf(p *pack.Pack) *regexp.Regexp {
 	return nil
 }
 
-// price weighs a rule as a scan would weigh its finding in the file.
-func (s *scanner) price(name string, r *pack.Rule) GuideRule {
-	f := verdict.Finding{Path: name, Rule: strings.TrimPrefix(r.ID, r.Instrument+"/"), Severity: r.Severity, Quarantine: r.Quarantine}
+// priceRule weighs a rule as a scan would weigh its finding in the file.
+func (in *inventory) priceRule(name string, r *pack.Rule) GuideRule {
+	f := Finding{Finding: verdict.Finding{
+		Path: name, Instrument: r.Instrument, Rule: strings.TrimPrefix(r.ID, r.Instrument+"/"), CWE: r.CWE, Severity: r.Severity, Quarantine: r.Quarantine,
+	}}
 	if r.Suppressed != "" {
 		f.Quarantine = "Suppressed: " + r.Suppressed
 	}
-	s.result = &Result{}
-	s.keep(Finding{Finding: f})
-	kept := slices.Concat(s.result.Findings, s.result.Advisories)[0]
-	priced := GuideRule{Guidance: r.Guidance, Advisory: kept.Quarantine, Changes: changes(r)}
-	priced.Severity = kept.Severity
+	f = in.price(f)
+	priced := GuideRule{Guidance: r.Guidance, Advisory: f.Quarantine, Changes: changes(r)}
+	priced.Severity = f.Severity
 	return priced
 }
 

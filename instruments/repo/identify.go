@@ -3,45 +3,16 @@ package repo
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"unicode"
 
+	"harness/instruments/lazy"
 	"harness/instruments/pack"
 	"harness/instruments/secrets"
 	"harness/instruments/verdict"
 )
-
-// anchor is a Finding's Anchor in parts. Each is a hash.
-type anchor struct {
-	// family is the same for twins: one rule, on the same code, in one function of one file.
-	family string
-	// code is that of the statement alone, by which a flaw is known when it moves.
-	code string
-	// before and after are of the text on each side, by which a twin is known when another goes.
-	before, after string
-}
-
-func (f Finding) anchor() anchor {
-	parts := append(strings.Split(f.Anchor, "-"), "", "", "")
-	if parts[0] == "" {
-		parts[0] = f.ID
-	}
-	return anchor{parts[0], parts[1], parts[2], parts[3]}
-}
-
-// likeness counts the sides on which two twins have the same text.
-func (a anchor) likeness(b anchor) (n int) {
-	if a.before == b.before {
-		n++
-	}
-	if a.after == b.after {
-		n++
-	}
-	return n
-}
 
 // IsSecret reports whether the flaw is a credential in the text.
 func (f Finding) IsSecret() bool {
@@ -70,21 +41,18 @@ func identify(ctx context.Context, language verdict.Language, text string, findi
 		return nil
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int { return pack.InOrder(a.Finding, b.Finding) })
-	locate, starts := newLocator(ctx, language, text), []int{0}
-	for line := range strings.Lines(text) {
-		starts = append(starts, starts[len(starts)-1]+len(line))
-	}
+	locate, starts := newLocator(ctx, language, text), lineStarts(text)
 	// Each statement is hashed once, since a long one can hold thousands of findings.
 	type reduction struct {
 		start, end int
 		secret     bool
 	}
-	hashed, names, twins := map[reduction]anchor{}, map[reduction][]uint32{}, map[string]int{}
+	hashed, names, sizes := map[reduction]anchor{}, map[reduction][]uint32{}, map[string]int{}
 	for i, f := range findings {
 		var a anchor
 		var at statement
 		// A flaw in a dependency is named by its rule, and is the same at another version.
-		if f.Line >= 1 && f.Line < len(starts) && f.Instrument != dependencyScanner {
+		if f.Line >= 1 && f.Line < len(starts) && f.Instrument != DependencyScanner {
 			at = statementAt(locate, text, starts[f.Line-1], starts[f.Line], f.Column)
 			// A hash of a weak password gives it away. What gitleaks finds is too random to guess.
 			key := reduction{at.start, at.end, f.IsSecret() && f.Instrument != secrets.Tool}
@@ -100,7 +68,7 @@ func identify(ctx context.Context, language verdict.Language, text string, findi
 			findings[i].Names = names[key]
 		}
 		a.family = short(8, pack.RuleOf(f.Finding), f.Path, bare(at.scope), a.code)
-		twins[a.family]++
+		sizes[a.family]++
 		findings[i].Anchor = strings.Join([]string{a.family, a.code, a.before, a.after}, "-")
 	}
 	seen, commented := map[string]int{}, sync.OnceValue(func() int { return commentedSecrets(text) })
@@ -110,9 +78,18 @@ func identify(ctx context.Context, language verdict.Language, text string, findi
 		}
 		family := f.anchor().family
 		seen[family]++
-		findings[i].ID = short(6, family, fmt.Sprintf("%d of %d", seen[family], twins[family]))
+		findings[i].ID = short(6, family, fmt.Sprintf("%d of %d", seen[family], sizes[family]))
 	}
 	return findings
+}
+
+// lineStarts gives the offset of each line, and then that of the end.
+func lineStarts(text string) []int {
+	starts := []int{0}
+	for line := range strings.Lines(text) {
+		starts = append(starts, starts[len(starts)-1]+len(line))
+	}
+	return starts
 }
 
 // statementAt falls back on the line, which lies from start to end, for text that has no parser here.
@@ -124,12 +101,12 @@ func statementAt(locate locator, text string, start, end, column int) statement 
 	}
 	return statement{start: start, end: end, tokens: func() []string {
 		// All after the first word is one value, as nothing says where a secret in it starts.
-		name := leadingName.FindString(line)
+		name := leadingName().FindString(line)
 		return []string{name, `"` + line[len(name):]}
 	}}
 }
 
-var leadingName = regexp.MustCompile(`^[\s"'-]*(?:(?:export|ENV|ARG)\s+)?[\w.]*`)
+var leadingName = lazy.Regexp(`^[\s"'-]*(?:(?:export|ENV|ARG)\s+)?[\w.]*`)
 
 func withoutValues(words []string) []string {
 	return slices.DeleteFunc(words, func(word string) bool { return strings.ContainsAny(word, "\"'`") })

@@ -5,12 +5,11 @@ import (
 	"context"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"harness/instruments/lanes"
+	"harness/instruments/lazy"
 	"harness/instruments/pack"
 	"harness/instruments/secrets"
 	"harness/instruments/textfile"
@@ -34,16 +33,7 @@ type Inspection struct {
 // Inspect is Explain with the finding's file. It always scans, since only that says where the secrets now are.
 // It gives nil for an id that no scan has seen.
 func (t *Tree) Inspect(ctx context.Context, id string) (*Inspection, error) {
-	if id == "" {
-		return nil, errNoID
-	}
-	seen, err := OpenHistory(t.cacheDir, t.root).Find(id)
-	if seen == nil && err == nil {
-		var history *History
-		if _, history, err = t.scan(ctx); err == nil {
-			seen, err = history.Find(id)
-		}
-	}
+	seen, err := t.find(ctx, id)
 	if seen == nil || err != nil {
 		return nil, err
 	}
@@ -90,7 +80,7 @@ func (in *Inspection) IsCode() bool {
 
 func (in *Inspection) clues(ctx context.Context, root *os.Root, library *pack.Library, all []Finding) secrets.Clues {
 	clues := secrets.Clues{Code: in.IsCode(), Opaque: in.File.Status != Read || in.Language == "" || in.Language == verdict.Credentials}
-	if general, err := library.Policy(verdict.Python); err == nil { // The scan has loaded it.
+	if general, err := generalPolicy(library); err == nil { // The scan has loaded it.
 		clues.Words = general.Set.Words["secret"]
 	}
 	byPath := map[string][]Finding{}
@@ -119,14 +109,11 @@ func (in *Inspection) clues(ctx context.Context, root *os.Root, library *pack.Li
 	return clues
 }
 
-var blockHead = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:if|elif|while)\b.*(?::|[^\]\w]\{)\s*$`) })
+var blockHead = lazy.Regexp(`^(?:if|elif|while)\b.*(?::|[^\]\w]\{)\s*$`)
 
 // statements gives the extent of each finding's statement. Where there is no parser, it takes the lines that go on from it.
 func statements(ctx context.Context, language verdict.Language, text string, findings []Finding) (extents [][2]int) {
-	lines, starts := slices.Collect(strings.Lines(text)), []int{0}
-	for _, line := range lines {
-		starts = append(starts, starts[len(starts)-1]+len(line))
-	}
+	lines, starts := slices.Collect(strings.Lines(text)), lineStarts(text)
 	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
 	locate, seen := newLocator(ctx, language, text), map[[2]int]bool{}
 	for _, f := range findings {

@@ -1,7 +1,7 @@
 package repo
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -14,7 +14,6 @@ import (
 
 	"harness/instruments/lanes"
 	"harness/instruments/pack"
-	"harness/instruments/textfile"
 	"harness/instruments/verdict"
 )
 
@@ -34,7 +33,9 @@ type inventory struct {
 	root                *os.Root
 	git                 checkout
 	tests, dependencies gitignore.Matcher
-	detectOnly          map[string][]string
+	library             *pack.Library
+	general             *pack.Policy
+	names               *pack.Inventory
 
 	// drafts holds texts that stand in for files.
 	drafts map[string]string
@@ -45,24 +46,34 @@ type inventory struct {
 	gaps bool
 }
 
-func newInventory(root *os.Root, general *pack.Policy) *inventory {
-	var names pack.Inventory
-	if shipped := general.Packs[0].Inventory; shipped != nil {
-		names = *shipped
+// generalPolicy is how the profile speaks of what belongs to no language. Any runtime's policy starts with the general pack.
+func generalPolicy(library *pack.Library) (*pack.Policy, error) {
+	return library.Policy(verdict.Python)
+}
+
+// newInventory lists nothing yet.
+func newInventory(root *os.Root, library *pack.Library) (*inventory, error) {
+	general, err := generalPolicy(library)
+	if err != nil {
+		return nil, err
 	}
+	names := cmp.Or(general.Packs[0].Inventory, &pack.Inventory{})
 	matcher := func(list []string) gitignore.Matcher {
 		return gitignore.NewMatcher(patterns(strings.Join(list, "\n"), nil))
 	}
 	return &inventory{
-		root: root, tests: matcher(names.Tests), dependencies: matcher(names.Dependencies),
-		detectOnly: names.DetectOnly, leftOut: []Omission{},
-	}
+		root: root, library: library, general: general, names: names,
+		tests: matcher(names.Tests), dependencies: matcher(names.Dependencies), leftOut: []Omission{},
+	}, nil
 }
 
-func takeInventory(ctx context.Context, root *os.Root, general *pack.Policy) (*inventory, error) {
-	in := newInventory(root, general)
+func takeInventory(ctx context.Context, root *os.Root, library *pack.Library) (*inventory, error) {
+	in, err := newInventory(root, library)
+	if err != nil {
+		return nil, err
+	}
 	in.git = findCheckout(root.Name())
-	err := in.walk(ctx, ".", in.git.prefix, in.git.ignores, false)
+	err = in.walk(ctx, ".", in.git.prefix, in.git.ignores, false)
 	slices.SortFunc(in.entries, func(a, b entry) int { return strings.Compare(a.Path, b.Path) })
 	slices.SortFunc(in.leftOut, func(a, b Omission) int { return strings.Compare(a.Path, b.Path) })
 	return in, err
@@ -162,7 +173,7 @@ func (in *inventory) claim(name string, head []byte) entry {
 		e.language, e.Runtime = language, string(language.Runtime())
 		return e
 	}
-	for runtime, extensions := range in.detectOnly {
+	for runtime, extensions := range in.names.DetectOnly {
 		if slices.Contains(extensions, strings.ToLower(path.Ext(name))) {
 			e.Runtime, e.Reason = runtime, runtime+" is detect-only: it is recognised, but no instrument reads it"
 			return e
@@ -181,46 +192,3 @@ func (in *inventory) entry(name string) entry {
 }
 
 func (in *inventory) isTest(name string) bool { return in.tests.Match(strings.Split(name, "/"), false) }
-
-var (
-	errBinary   = errors.New("it is binary")
-	errEncoding = errors.New("it is not UTF-8 text: save it as UTF-8")
-)
-
-// text reads a file. With errEncoding it gives the bytes too, which can still be searched for secrets.
-func (in *inventory) text(e entry) (string, error) {
-	if e.irregular {
-		return "", errIrregular
-	}
-	if text, ok := in.drafts[e.Path]; ok {
-		return e.language.EndLines(text), nil
-	}
-	file, size, err := openRegular(in.root.OpenFile, e.Path)
-	if err != nil {
-		return "", errors.New("it cannot be opened: " + plain(err))
-	}
-	defer file.Close()
-	if size > verdict.MaxSourceBytes {
-		return "", errHuge
-	}
-	data, err := readUpTo(file, size, verdict.MaxSourceBytes)
-	if err != nil {
-		return "", errors.New("it cannot be read: " + plain(err))
-	}
-	text, err := textfile.ReadFrom(e.Path, bytes.NewReader(data))
-	switch {
-	case err == nil:
-		return e.language.EndLines(text), nil
-	case bytes.IndexByte(data, 0) >= 0:
-		return "", errBinary
-	}
-	return string(data), errEncoding
-}
-
-// plain drops the path from an error, so that files with one fault share one reason.
-func plain(err error) string {
-	if failure := new(fs.PathError); errors.As(err, &failure) {
-		return failure.Err.Error()
-	}
-	return err.Error()
-}

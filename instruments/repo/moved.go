@@ -32,7 +32,7 @@ const (
 
 // hidingPlace names a place to which the flaw may have moved, and where its instrument would not see it.
 func (s *Sighting) hidingPlace(ctx context.Context, now *Result, current past) string {
-	if s.Instrument == dependencyScanner { // Only the list of dependencies can hold its flaws.
+	if s.Instrument == DependencyScanner { // Only the list of dependencies can hold its flaws.
 		for _, f := range now.Files {
 			if path.Ext(f.Path) == path.Ext(s.Path) && f.Path != s.Path && !now.readBy(s.Instrument, f.Path) && s.mentionsPackage(now.root, f.Path) {
 				return "it may have moved to " + f.Path + ", which " + s.Instrument + " did not read"
@@ -97,10 +97,6 @@ func (s *Sighting) inMarkup(root, name string) bool {
 	raw, _ := readRegular(os.OpenFile, full, verdict.MaxSourceBytes)
 	_, text, _ := decode(name, raw) // A page that cannot be read is unread, and is searched as such.
 	return !strings.Contains(text, s.ID) && slices.ContainsFunc(inline.Unread(text), func(part string) bool { return hasNames(part, s.Names) })
-}
-
-func (r *Result) readBy(instrument, name string) bool {
-	return slices.Contains(r.completed[name], instrument)
 }
 
 // mentionsPackage reports whether a file has changed, and names the package of a dependency's finding.

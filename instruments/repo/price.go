@@ -31,44 +31,49 @@ var shippedPolicy = sync.OnceValue(func() (policy treePolicy) {
 	return policy
 })
 
-// keep prices a finding: one step lower in a test or a development dependency, and perhaps as an advisory.
+// keep adds a finding to the result, at its price.
 func (s *scanner) keep(f Finding) {
-	if f.Test = s.isTest(f.Path); f.Test || f.Development {
-		lower := map[verdict.Severity]verdict.Severity{verdict.Critical: verdict.High, verdict.High: verdict.Medium}
-		f.Severity = cmp.Or(lower[f.Severity], verdict.Low)
-	}
-	if f.Quarantine == "" {
-		f.Quarantine = s.excuse(f)
-	}
-	if f.Quarantine == "" {
+	if f = s.price(f); f.Quarantine == "" {
 		s.result.Findings = append(s.result.Findings, f)
 	} else {
 		s.result.Advisories = append(s.result.Advisories, f)
 	}
 }
 
+// price makes a finding one step less severe in a test or a development dependency, and perhaps an advisory.
+func (in *inventory) price(f Finding) Finding {
+	if f.Test = in.isTest(f.Path); f.Test || f.Development {
+		lower := map[verdict.Severity]verdict.Severity{verdict.Critical: verdict.High, verdict.High: verdict.Medium}
+		f.Severity = cmp.Or(lower[f.Severity], verdict.Low)
+	}
+	if f.Quarantine == "" {
+		f.Quarantine = in.excuse(f)
+	}
+	return f
+}
+
 // excuse says why a finding does not block in a tree, if it does not.
-func (s *scanner) excuse(f Finding) string {
+func (in *inventory) excuse(f Finding) string {
 	const inTest = "It is in a test, which does not ship."
-	if names := s.general.Packs[0].Inventory; f.Test && !f.absorbedLeak() && names != nil && slices.Contains(names.Shipping, f.Rule) {
+	if f.Test && !f.absorbedLeak() && slices.Contains(in.names.Shipping, f.Rule) {
 		return inTest
 	}
 	var why string
 	switch policy := shippedPolicy(); {
-	case f.Test && f.Instrument != dependencyScanner && slices.Contains(policy.HarmlessInTests, f.CWE):
+	case f.Test && f.Instrument != DependencyScanner && slices.Contains(policy.HarmlessInTests, f.CWE):
 		why = inTest
 	case len(f.Also) == 0: // A rule that it absorbed may be surer.
 		why = policy.Review[pack.RuleOf(f.Finding)]
 	}
-	if why == "" || s.isOwn(f) {
+	if why == "" || in.isOwn(f) {
 		return ""
 	}
 	return why
 }
 
 // isOwn reports whether a team has defined or reweighted a finding's rule, and so wants it.
-func (s *scanner) isOwn(f Finding) bool {
-	policy := policyOf(s.tools.Library(), f)
+func (in *inventory) isOwn(f Finding) bool {
+	policy := policyOf(in.library, f)
 	if policy == nil || policy.Rules[pack.RuleOf(f.Finding)] == nil {
 		return false
 	}

@@ -247,11 +247,11 @@ func TestAFlawMovedToAnUnreadScriptIsNotFixed(t *testing.T) {
 type lockReader struct{ reason string }
 
 func (l lockReader) Scan(context.Context, string, []File) (verdict.Outcome, []Finding, []string) {
-	outcome := verdict.Outcome{Name: dependencyScanner, Status: verdict.Completed, Reason: l.reason}
+	outcome := verdict.Outcome{Name: DependencyScanner, Status: verdict.Completed, Reason: l.reason}
 	if l.reason != "" {
 		return outcome, nil, nil
 	}
-	found := Finding{Finding: verdict.Finding{Instrument: dependencyScanner, Rule: "X-1:a", Path: "requirements.txt", Line: 1}}
+	found := Finding{Finding: verdict.Finding{Instrument: DependencyScanner, Rule: "X-1:a", Path: "requirements.txt", Line: 1}}
 	return outcome, []Finding{found}, []string{found.Path}
 }
 

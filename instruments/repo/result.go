@@ -2,7 +2,9 @@
 package repo
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"harness/instruments/pack"
@@ -120,4 +122,16 @@ const (
 type Outside interface {
 	// Scan reports its outcome, its findings, and the files that it is known to have read.
 	Scan(ctx context.Context, root string, files []File) (outcome verdict.Outcome, findings []Finding, read []string)
+}
+
+// file gives the listed file of a name, or nil.
+func (r *Result) file(name string) *File {
+	if i, ok := slices.BinarySearchFunc(r.Files, name, func(f File, name string) int { return cmp.Compare(f.Path, name) }); ok {
+		return &r.Files[i]
+	}
+	return nil
+}
+
+func (r *Result) readBy(instrument, name string) bool {
+	return slices.Contains(r.completed[name], instrument)
 }

@@ -36,6 +36,7 @@ type service struct {
 }
 
 func (s *scanner) planServices() {
+	s.services = map[verdict.Language]*service{}
 	for _, e := range s.entries {
 		if language := e.language.Runtime(); s.serves(e) {
 			s.services[language] = cmp.Or(s.services[language], &service{})

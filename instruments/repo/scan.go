@@ -20,7 +20,6 @@ import (
 	"harness/instruments/pack"
 	"harness/instruments/panel"
 	"harness/instruments/secrets"
-	"harness/instruments/spell"
 	"harness/instruments/verdict"
 )
 
@@ -40,8 +39,6 @@ type scanner struct {
 	*inventory
 	tools   *panel.Panel
 	options Options
-	// general is a policy through which the profile speaks of findings that belong to no language.
-	general *pack.Policy
 	cache   *cache
 	imports imports
 	// background is the work that runs beside the reading of files.
@@ -53,6 +50,15 @@ type scanner struct {
 	services map[verdict.Language]*service
 	// limited is set when a file was read with less than all its instruments.
 	limited bool
+}
+
+// newScanner has no cache, and judges no routes until planServices is called.
+func newScanner(in *inventory, tools *panel.Panel, options Options) *scanner {
+	return &scanner{inventory: in, tools: tools, options: options, outcomes: map[string]verdict.Outcome{}, result: &Result{
+		Format: Format, Version: FormatVersion, Findings: []Finding{}, Advisories: []Finding{}, Files: []File{}, LeftOut: in.leftOut,
+		Receipt:   Receipt{Commit: in.git.commit, Policy: tools.Policy(), Profile: options.Profile},
+		completed: map[string][]string{}, root: in.root.Name(), library: in.library, InCheckout: in.git.trackedPrefix(),
+	}}
 }
 
 // Locate gives the one name of a folder, by which its past scans are known.
@@ -78,29 +84,15 @@ func Scan(ctx context.Context, tools *panel.Panel, root string, options Options)
 		return nil, fmt.Errorf("cannot scan %s: %s", root, plain(err))
 	}
 	defer opened.Close()
-	general, err := tools.Library().Policy(verdict.Python)
-	if err != nil {
-		return nil, err
-	}
 	started := time.Now()
-	in, err := takeInventory(ctx, opened, general)
+	in, err := takeInventory(ctx, opened, tools.Library())
 	if err != nil {
 		return nil, fmt.Errorf("cannot scan %s: %w", root, err)
 	}
-	policy := tools.Policy()
-	s := &scanner{
-		inventory: in, tools: tools, options: options, general: general, outcomes: map[string]verdict.Outcome{},
-		services: map[verdict.Language]*service{},
-		cache:    newCache(options.CacheDir, root, options.Build+policy),
-		result: &Result{
-			Format: Format, Version: FormatVersion, Findings: []Finding{}, Advisories: []Finding{}, Files: []File{}, LeftOut: in.leftOut,
-			Receipt:   Receipt{Commit: in.git.commit, Policy: policy, Profile: options.Profile},
-			completed: map[string][]string{}, root: root, library: tools.Library(), InCheckout: in.git.trackedPrefix(),
-		},
-	}
+	s := newScanner(in, tools, options)
+	s.cache = newCache(options.CacheDir, root, options.Build+tools.Policy())
 	s.planServices()
 	s.readAll(ctx)
-	slices.SortFunc(s.result.Files, func(a, b File) int { return cmp.Compare(a.Path, b.Path) })
 	s.recordRoutes(ctx)
 	for _, outside := range options.Outside {
 		s.consult(ctx, outside)
@@ -148,6 +140,11 @@ func (s *scanner) readAll(ctx context.Context) {
 		}
 	}
 	_ = group.Wait() // No job has an error to give.
+	s.sortFiles()
+}
+
+func (s *scanner) sortFiles() {
+	slices.SortFunc(s.result.Files, func(a, b File) int { return cmp.Compare(a.Path, b.Path) })
 }
 
 // record adds what a reading says of one of its files.
@@ -194,8 +191,8 @@ func (f Finding) absorbedLeak() bool {
 	return slices.ContainsFunc(f.Also, func(rule string) bool { return strings.HasPrefix(rule, secrets.Tool+"/") })
 }
 
-// dependencyScanner is the outside scanner that reads lock files, which no runtime claims.
-const dependencyScanner = "osv-scanner"
+// DependencyScanner names the outside scanner that reads lock files, which no runtime claims.
+const DependencyScanner = "osv-scanner"
 
 // consult runs a scanner that reads the tree at once.
 func (s *scanner) consult(ctx context.Context, outside Outside) {
@@ -205,7 +202,7 @@ func (s *scanner) consult(ctx context.Context, outside Outside) {
 		s.limited = s.limited || outcome.Reason != "" // It missed some files.
 		for _, name := range read {
 			s.result.completed[name] = append(s.result.completed[name], outcome.Name)
-			if f := s.result.file(name); f != nil && outcome.Name == dependencyScanner && f.Status == Unclaimed {
+			if f := s.result.file(name); f != nil && outcome.Name == DependencyScanner && f.Status == Unclaimed {
 				f.Status, f.Reason = Read, ""
 			}
 		}
@@ -243,57 +240,4 @@ func (s *scanner) finish() {
 	}
 	r.lacking = s.gaps || s.limited
 	r.Coverage = r.cover()
-}
-
-// cover sums up the files and instruments.
-func (r *Result) cover() Coverage {
-	has := func(status FileStatus) bool {
-		return slices.ContainsFunc(r.Files, func(f File) bool { return f.Status == status })
-	}
-	switch {
-	case !has(Read):
-		return NoCoverage
-	case has(Unread) || r.lacking || r.Broken():
-		return Partial
-	}
-	return Complete
-}
-
-// file gives the listed file of a name, or nil.
-func (r *Result) file(name string) *File {
-	if i, ok := slices.BinarySearchFunc(r.Files, name, func(f File, name string) int { return cmp.Compare(f.Path, name) }); ok {
-		return &r.Files[i]
-	}
-	return nil
-}
-
-// Broken reports whether a required instrument failed or is missing.
-func (r *Result) Broken() bool { return slices.ContainsFunc(r.Instruments, broken) }
-
-func broken(o verdict.Outcome) bool {
-	return o.Status == verdict.Failed || o.Status == verdict.Unavailable
-}
-
-// Fails reports whether a finding that no baseline holds is at the threshold or above.
-func (r *Result) Fails(threshold verdict.Severity) bool {
-	return threshold.Rank() > 0 && slices.ContainsFunc(r.Findings, func(f Finding) bool { return !f.Known && f.Severity.Rank() >= threshold.Rank() })
-}
-
-// Status is Residual if the scan Fails, else Unmeasured if it is Broken or read nothing, else Clean.
-func (r *Result) Status(threshold verdict.Severity) verdict.Status {
-	switch {
-	case r.Fails(threshold):
-		return verdict.Residual
-	case r.Broken() || r.Coverage == NoCoverage:
-		return verdict.Unmeasured
-	}
-	return verdict.Clean
-}
-
-// Threshold reads the least severity that fails a scan. With "none", nothing does.
-func Threshold(word string) (verdict.Severity, error) {
-	if words := []string{"low", "medium", "high", "critical", "none"}; !slices.Contains(words, word) {
-		return "", spell.Unknown("severity", word, words)
-	}
-	return verdict.Severity(word), nil
 }

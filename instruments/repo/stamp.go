@@ -10,23 +10,22 @@ import (
 
 	"harness/instruments/pack"
 	"harness/instruments/panel"
-	"harness/instruments/verdict"
 )
 
 // Stamper gives a function whose answer changes whenever a file that a scan would read is changed, added or removed.
 // It passes over those whose full path the caller owns, such as its log.
 func (t *Tree) Stamper(owns func(path string) bool) func(context.Context) (string, error) {
 	// No profile can change what the names in a tree mean, so they are loaded once.
-	names := sync.OnceValues(func() (*pack.Policy, error) {
+	names := sync.OnceValues(func() (*pack.Library, error) {
 		tools, err := panel.Unadmitted(panel.Options{Packs: t.tools.Packs, Audit: true}, "")
 		if err != nil {
 			return nil, err
 		}
 		defer tools.Close()
-		return tools.Library().Policy(verdict.Python)
+		return tools.Library(), nil
 	})
 	return func(ctx context.Context) (string, error) {
-		general, err := names()
+		library, err := names()
 		if err != nil {
 			return "", err
 		}
@@ -35,7 +34,7 @@ func (t *Tree) Stamper(owns func(path string) bool) func(context.Context) (strin
 			return "", err
 		}
 		defer root.Close()
-		in, err := takeInventory(ctx, root, general)
+		in, err := takeInventory(ctx, root, library)
 		if err != nil {
 			return "", err
 		}

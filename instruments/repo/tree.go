@@ -97,18 +97,9 @@ func (t *Tree) Verify(ctx context.Context, id string) (Verification, error) {
 	return seen.Verify(ctx, now), context.Cause(ctx)
 }
 
-// Explain words the finding whose id starts so. It scans only if the id is new, as one from another machine is.
+// Explain words the finding whose id starts so. It scans only if the id is new.
 func (t *Tree) Explain(ctx context.Context, id string) (Explanation, error) {
-	if id == "" {
-		return Explanation{}, errNoID
-	}
-	seen, err := OpenHistory(t.cacheDir, t.root).Find(id)
-	if seen == nil && err == nil {
-		var history *History
-		if _, history, err = t.scan(ctx); err == nil {
-			seen, err = history.Find(id)
-		}
-	}
+	seen, err := t.find(ctx, id)
 	if err != nil {
 		return Explanation{}, err
 	} else if seen == nil {
@@ -119,6 +110,45 @@ func (t *Tree) Explain(ctx context.Context, id string) (Explanation, error) {
 		return Explanation{}, err
 	}
 	return explain(library, seen.Finding), nil
+}
+
+// find gives the finding whose id starts so, or nil. It scans if the id is new, as one from another machine is.
+func (t *Tree) find(ctx context.Context, id string) (*Sighting, error) {
+	if id == "" {
+		return nil, errNoID
+	}
+	if seen, err := OpenHistory(t.cacheDir, t.root).Find(id); seen != nil || err != nil {
+		return seen, err
+	}
+	_, history, err := t.scan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return history.Find(id)
+}
+
+// bench is a panel with the root, both held open, for reading texts that are not on disk.
+type bench struct {
+	tools   *panel.Panel
+	root    *os.Root
+	options Options
+}
+
+func (t *Tree) openBench(ctx context.Context) (bench, error) {
+	tools, err := panel.Standard(ctx, t.tools)
+	if err != nil {
+		return bench{}, err
+	}
+	root, err := os.OpenRoot(t.root)
+	if err != nil {
+		return bench{}, errors.Join(err, tools.Close())
+	}
+	return bench{tools, root, t.options}, nil
+}
+
+// Close ends the panel's workers.
+func (b bench) Close() {
+	_, _ = b.tools.Close(), b.root.Close() // Nothing was written.
 }
 
 func (t *Tree) library(ctx context.Context) (*pack.Library, error) {

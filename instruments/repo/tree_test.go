@@ -233,7 +233,7 @@ func TestABaselineMayHaveAByteOrderMark(t *testing.T) {
 	for _, form := range []encoding.Encoding{unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)} {
 		name := filepath.Join(t.TempDir(), "baseline.json")
 		check(os.WriteFile(name, []byte(must(form.NewEncoder().String(text))), 0o600))
-		if got, err := ReadBaseline(name); err != nil || len(got.Findings) == 0 {
+		if got, err := ReadBaseline(name); err != nil || len(got) == 0 {
 			t.Errorf("%v: got %+v, %v", form, got, err)
 		}
 	}
@@ -280,5 +280,34 @@ func TestAFlawMovedWithinAPageIsNotFixed(t *testing.T) {
 		if got := p.verify(id); got.Status != want {
 			t.Errorf("%s: %s (%s), want %s", markup, got.Status, got.Reason, want)
 		}
+	}
+}
+
+func TestABaselineIsRefusedAtItsFirstLimit(t *testing.T) {
+	const start = `{"format": "harness-scan", "version": 1, "findings": `
+	for text, want := range map[string]string{
+		start + `null, "more": {}}`:                                  "",
+		start + `[{"id": "a"}]`:                                      "not the JSON of a scan",
+		start + `{}}`:                                                "not the JSON of a scan",
+		`{"version": 1}`:                                             "not the result of a scan",
+		`{"format": "harness-scan", "version": 2}`:                   "format version 2",
+		start + strings.Repeat(" ", 3*maxEntryBytes):                 "limit of 4 MiB",
+		start + `[{"id": "` + strings.Repeat("a", 3*maxEntryBytes):   "limit of 4 MiB",
+		start + "[" + strings.Repeat("null,", maxBaselineFindings+1): "limit of 1,000,000",
+	} {
+		name := filepath.Join(t.TempDir(), "baseline.json")
+		check(os.WriteFile(name, []byte(text), 0o600))
+		if _, err := ReadBaseline(name); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%.80s: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestAGuidePricesARuleAsAScanDoes(t *testing.T) {
+	p := plant(t, goMod+"-- a_test.go --\npackage a\nimport \"os\"\nfunc F() error { return os.Chmod(\"a\", 0o777) }\n")
+	t.Setenv("HARNESS_CACHE_DIR", p.cache)
+	f, rules := p.scan().Advisories[0], must(must(Open(p.root, Settings{})).Guide(t.Context(), "a_test.go")).Rules
+	if r := rules[slices.IndexFunc(rules, func(r GuideRule) bool { return r.ID == f.Rule })]; r.Advisory != f.Quarantine || r.Severity != f.Severity {
+		t.Errorf("the guide has %s, %q, and the scan %s, %q", r.Severity, r.Advisory, f.Severity, f.Quarantine)
 	}
 }

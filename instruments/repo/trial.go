@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"harness/instruments/pack"
 	"harness/instruments/panel"
 	"harness/instruments/verdict"
 )
@@ -20,9 +18,8 @@ type Trial struct {
 	// Tools is the panel that measures.
 	Tools *panel.Panel
 
-	listed  *inventory
-	general *pack.Policy
-	options Options
+	bench
+	listed *inventory
 	// cache is read, and never saved.
 	cache  *cache
 	file   entry
@@ -48,15 +45,11 @@ func (t *Tree) Try(ctx context.Context, in *Inspection) (*Trial, error) {
 	case in.File.Status != Read || len(in.File.Missing) > 0:
 		return nil, errors.New("the file is not wholly read, so a patch could not be checked")
 	}
-	tools, err := panel.Standard(ctx, t.tools)
+	b, err := t.openBench(ctx)
 	if err != nil {
 		return nil, err
 	}
-	root, err := os.OpenRoot(t.root)
-	if err != nil {
-		return nil, errors.Join(err, tools.Close())
-	}
-	trial := &Trial{Tools: tools, listed: &inventory{root: root}, options: t.options, target: in.Finding}
+	trial := &Trial{Tools: b.tools, bench: b, target: in.Finding}
 	if err := trial.prepare(ctx, in); err != nil {
 		trial.Close()
 		return nil, err
@@ -64,11 +57,8 @@ func (t *Tree) Try(ctx context.Context, in *Inspection) (*Trial, error) {
 	return trial, nil
 }
 
-func (t *Trial) prepare(ctx context.Context, in *Inspection) (err error) {
-	if t.general, err = t.Tools.Library().Policy(verdict.Python); err != nil {
-		return err
-	}
-	listed, err := takeInventory(ctx, t.listed.root, t.general)
+func (t *Trial) prepare(ctx context.Context, in *Inspection) error {
+	listed, err := takeInventory(ctx, t.root, t.Tools.Library())
 	if err != nil {
 		return err
 	}
@@ -86,18 +76,10 @@ func (t *Trial) prepare(ctx context.Context, in *Inspection) (err error) {
 	return nil
 }
 
-// Close ends the panel's workers.
-func (t *Trial) Close() {
-	_, _ = t.Tools.Close(), t.listed.root.Close() // Nothing was written.
-}
-
 // rescan reads the file with this text, the rest of its Go package, and the routes of its runtime.
 func (t *Trial) rescan(ctx context.Context, text string) (*Result, verdict.Report) {
-	s := &scanner{
-		inventory: t.listed, tools: t.Tools, options: t.options, general: t.general, cache: t.cache,
-		outcomes: map[string]verdict.Outcome{}, services: map[verdict.Language]*service{},
-		result: &Result{Receipt: Receipt{Policy: t.Tools.Policy()}, completed: map[string][]string{}, root: t.listed.root.Name()},
-	}
+	s := newScanner(t.listed, t.Tools, t.options)
+	s.cache = t.cache
 	s.planServices()
 	var siblings []goFile
 	for _, e := range s.entries {
@@ -136,7 +118,7 @@ func (t *Trial) rescan(ctx context.Context, text string) (*Result, verdict.Repor
 		}
 	}
 	s.background.Wait()
-	slices.SortFunc(s.result.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	s.sortFiles()
 	s.recordRoutes(ctx)
 	s.finish()
 	return s.result, report
@@ -178,7 +160,7 @@ func (t *Trial) Measure(ctx context.Context, text string) Tried {
 	}
 	novel := t.novel(now)
 	// Only this file differs, so the flaw is not sought in others.
-	now.Files = slices.DeleteFunc(now.Files, func(f File) bool { return f.Path != t.file.Path })
+	now.Files, now.LeftOut = slices.DeleteFunc(now.Files, func(f File) bool { return f.Path != t.file.Path }), nil
 	fate := (&Sighting{t.target, t.before.past()}).Verify(ctx, now)
 	if report.Findings, report.Advisories = nil, nil; fate.Status == StillPresent {
 		report.Findings = append(report.Findings, fate.Finding.Finding)

@@ -72,26 +72,28 @@ func (s *Sighting) Verify(ctx context.Context, now *Result) Verification {
 // amongTwins finds the finding among its twins, whose ids changed with their number, or says why it cannot tell.
 func (s *Sighting) amongTwins(current []Finding) (survivor *Finding, doubt string) {
 	own := s.anchor()
-	twins := func(all []Finding) []Finding {
-		return slices.DeleteFunc(slices.Clone(all), func(f Finding) bool { return f.anchor().family != own.family })
+	now := slices.DeleteFunc(slices.Clone(current), func(f Finding) bool { return f.anchor().family != own.family })
+	var others []anchor
+	for _, old := range s.scan.Findings {
+		if a := old.anchor(); a.family == own.family && old.ID != s.ID {
+			others = append(others, a)
+		}
 	}
-	before, now := twins(s.scan.Findings), twins(current)
-	if len(now) >= len(before) {
+	if len(now) > len(others) {
 		best := slices.MaxFunc(now, func(a, b Finding) int { return own.likeness(a.anchor()) - own.likeness(b.anchor()) })
 		return &best, ""
 	}
-	// rivals counts the survivors that each other twin is taken to be. One twin cannot be two of them.
-	rivals := map[string]int{}
+	// claims counts the survivors that each other twin is taken to be. One twin cannot be two of them.
+	rivals, claims := newTwins(others), map[int]int{}
 	for _, f := range now {
 		a := f.anchor()
-		others := slices.DeleteFunc(slices.Clone(before), func(old Finding) bool { return old.ID == s.ID })
-		rival := slices.MaxFunc(others, func(x, y Finding) int { return a.likeness(x.anchor()) - a.likeness(y.anchor()) })
-		lead := a.likeness(own) - a.likeness(rival.anchor())
+		rival := rivals.likest(a)
+		lead := a.likeness(own) - a.likeness(others[rival])
 		if lead > 0 {
 			return &f, ""
 		}
-		if rivals[rival.ID]++; lead == 0 || rivals[rival.ID] > 1 {
-			doubt = fmt.Sprintf("%d of %d identical flaws remain in %s, and this may be one of them", len(now), len(before), s.Path)
+		if claims[rival]++; lead == 0 || claims[rival] > 1 {
+			doubt = fmt.Sprintf("%d of %d identical flaws remain in %s, and this may be one of them", len(now), len(others)+1, s.Path)
 		}
 	}
 	return nil, doubt
@@ -127,14 +129,13 @@ func (s *Sighting) outOfSight(ctx context.Context, now *Result, current past) st
 			return s.Path + " is now left out: " + omission.Reason
 		}
 	}
-	i := slices.IndexFunc(now.Files, func(f File) bool { return f.Path == s.Path })
-	switch was := s.scan.Receipt; {
-	case i < 0:
+	switch file, was := now.file(s.Path), s.scan.Receipt; {
+	case file == nil:
 		return s.Path + " was renamed or deleted, so no instrument could read it again"
-	case !slices.Contains(now.completed[s.Path], s.Instrument):
-		return fmt.Sprintf("%s did not complete on %s: %s", s.Instrument, s.Path, now.whyMissed(s.Instrument, now.Files[i]))
+	case !now.readBy(s.Instrument, s.Path):
+		return fmt.Sprintf("%s did not complete on %s: %s", s.Instrument, s.Path, now.whyMissed(s.Instrument, *file))
 	case current.Blind[s.Path] && !s.scan.Blind[s.Path]:
-		return s.Path + " is read less well than before: " + now.Files[i].Reason
+		return s.Path + " is read less well than before: " + file.Reason
 	case was.Policy != now.Receipt.Policy:
 		return "the policy has changed since it was found: verify with the same profile and packs"
 	case was.Versions[s.Instrument] != now.Receipt.Versions[s.Instrument] || was.Versions["harness"] != now.Receipt.Versions["harness"]:

@@ -2,17 +2,14 @@
 package scanreport
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
-	"path"
-	"slices"
 	"strings"
 
 	"harness/instruments/pack"
 	"harness/instruments/repo"
+	"harness/instruments/spell"
 	"harness/instruments/verdict"
 )
 
@@ -42,7 +39,7 @@ func Write(w io.Writer, result *repo.Result, format string, options Options) err
 	case "sarif":
 		return writeJSON(w, sarifLog(result, options))
 	}
-	return fmt.Errorf("there is no format %q: use one of %s", format, strings.Join(Formats, ", "))
+	return spell.Unknown("format", format, Formats)
 }
 
 func writeJSON(w io.Writer, value any) error {
@@ -68,10 +65,6 @@ func orEmpty[T any](list []T) []T {
 	return list
 }
 
-func (o Options) fails(f repo.Finding) bool {
-	return !f.Known && o.FailOn.Rank() > 0 && f.Severity.Rank() >= o.FailOn.Rank()
-}
-
 func (o Options) guidance(f repo.Finding) pack.Guidance {
 	if o.Guidance != nil {
 		if guidance, ok := o.Guidance(f.Instrument, f.Rule); ok {
@@ -83,89 +76,6 @@ func (o Options) guidance(f repo.Finding) pack.Guidance {
 
 // ruleID tells apart the rules of two instruments that chose one name.
 func ruleID(f repo.Finding) string { return f.Instrument + "/" + f.Rule }
-
-// blindSpot is a set of paths that were not wholly read, for one reason.
-type blindSpot struct {
-	reason string
-	paths  []string
-}
-
-// blindSpots holds each kind of them, largest first.
-type blindSpots struct{ unread, limited, unclaimed, leftOut []blindSpot }
-
-func findBlindSpots(result *repo.Result) blindSpots {
-	unread, limited, unclaimed, leftOut := map[string][]string{}, map[string][]string{}, map[string][]string{}, map[string][]string{}
-	missing := missingImports(result.Files)
-	for _, file := range result.Files {
-		if lacksModules(file) {
-			file.Reason = missing[file.Status]
-		}
-		switch {
-		case file.Status == repo.Unclaimed:
-			fault, _, _ := strings.Cut(strings.TrimPrefix(file.Reason, "it is "), ": save it")
-			kind := cmp.Or(fault, strings.ToLower(path.Ext(file.Path)), "no extension")
-			unclaimed[kind] = append(unclaimed[kind], file.Path)
-		case file.Status != repo.Read:
-			reason := cmp.Or(file.Reason, "no reason was recorded")
-			unread[reason] = append(unread[reason], file.Path)
-		case file.Reason != "":
-			limited[file.Reason] = append(limited[file.Reason], file.Path)
-		}
-	}
-	for _, omission := range result.LeftOut {
-		leftOut[omission.Reason] = append(leftOut[omission.Reason], omission.Path)
-	}
-	return blindSpots{largestFirst(unread), largestFirst(limited), largestFirst(unclaimed), largestFirst(leftOut)}
-}
-
-func lacksModules(file repo.File) bool {
-	return len(file.Missing) > 0 && !slices.Contains(file.Missing, repo.Cgo)
-}
-
-// missingImports gives one reason, by status, for all the Go files whose imports did not load.
-func missingImports(files []repo.File) map[repo.FileStatus]string {
-	imports := map[repo.FileStatus][]string{}
-	for _, file := range files {
-		if lacksModules(file) {
-			imports[file.Status] = append(imports[file.Status], file.Missing...)
-		}
-	}
-	reasons := map[repo.FileStatus]string{}
-	for status, effect := range map[repo.FileStatus]string{
-		repo.Read:   "gosec and vet did not run, and the rules lacked real types",
-		repo.Unread: "only the code that does not need them was read",
-	} {
-		names := slices.Compact(slices.Sorted(slices.Values(imports[status])))
-		reasons[status] = fmt.Sprintf(`Go imports did not build offline, so %s. Try "go mod download". Missing: %s`, effect, some(names, pathsShown))
-	}
-	return reasons
-}
-
-func largestFirst(groups map[string][]string) []blindSpot {
-	var spots []blindSpot
-	for _, reason := range slices.Sorted(maps.Keys(groups)) {
-		spots = append(spots, blindSpot{reason, groups[reason]})
-	}
-	slices.SortStableFunc(spots, func(a, b blindSpot) int { return len(b.paths) - len(a.paths) })
-	return spots
-}
-
-func countPaths(spots []blindSpot) (n int) {
-	for _, spot := range spots {
-		n += len(spot.paths)
-	}
-	return n
-}
-
-// broken holds for an instrument that should have run and did not.
-func broken(o verdict.Outcome) bool {
-	return o.Status != verdict.Completed && o.Status != verdict.NotApplicable && o.Status != verdict.Disabled
-}
-
-// gapped holds for an instrument that is broken, or that completed but names files that it missed.
-func gapped(o verdict.Outcome) bool {
-	return broken(o) || o.Status == verdict.Completed && o.Reason != ""
-}
 
 // some joins the first few of a list, and counts the rest.
 func some(list []string, limit int) string {

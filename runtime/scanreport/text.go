@@ -84,7 +84,7 @@ func (p page) findings(result *repo.Result) {
 	var known, tests int
 	for _, f := range result.Findings {
 		switch {
-		case p.All || p.fails(f) || !f.Known && !f.Test:
+		case p.All || f.Fails(p.FailOn) || !f.Known && !f.Test:
 			shown = append(shown, f)
 		case f.Known:
 			known++
@@ -320,7 +320,7 @@ func (p page) tally(findings []repo.Finding) {
 		counts[f.Severity]++
 		if f.Known {
 			known++
-		} else if p.fails(f) {
+		} else if f.Fails(p.FailOn) {
 			failing++
 		}
 	}

@@ -49,7 +49,7 @@ type lockFile struct {
 // osv-scanner would guess a range's version, drop a bare name in silence, and follow -r out of the root.
 func exactPins(file, text string, inventory map[string]bool) (pins string, loose int) {
 	var kept strings.Builder
-	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
+	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
 		if match := pinned().FindStringSubmatch(line); match != nil {
 			fmt.Fprintf(&kept, "%s==%s\n", match[1], match[2])

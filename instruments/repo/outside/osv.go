@@ -2,6 +2,7 @@ package outside
 
 import (
 	"archive/zip"
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -15,20 +16,13 @@ import (
 	"slices"
 	"strings"
 
-	"harness/instruments/external"
 	"harness/instruments/repo"
+	"harness/instruments/textfile"
 	"harness/instruments/verdict"
 )
 
-// OSVName is the instrument that osv-scanner's findings name.
-const OSVName = "osv-scanner"
-
-const (
-	// osv-scanner's exit statuses that are not failures.
-	exitVulnerable, exitNoPackages = 1, 128
-	// vulnerableDependency is the weakness of an advisory that names none.
-	vulnerableDependency = 1395
-)
+// osv-scanner's exit statuses that are not failures.
+const exitVulnerable, exitNoPackages = 1, 128
 
 // OSV checks Go, PyPI and npm lock files for known vulnerabilities.
 type OSV struct {
@@ -42,12 +36,12 @@ type OSV struct {
 // Scan implements repo.Outside.
 func (o OSV) Scan(ctx context.Context, root string, files []repo.File) (verdict.Outcome, []repo.Finding, []string) {
 	if !o.Enabled {
-		return outcome(OSVName, verdict.Disabled, "enable it with --osv or --osv-database"), nil, nil
+		return outcome(repo.DependencyScanner, verdict.Disabled, "enable it with --osv or --osv-database"), nil, nil
 	}
 	if !slices.ContainsFunc(files, func(file repo.File) bool { return lockFormat(file.Path) != "" }) {
-		return outcome(OSVName, verdict.NotApplicable, "the tree has no Go, PyPI or npm lock file"), nil, nil
+		return outcome(repo.DependencyScanner, verdict.NotApplicable, "the tree has no Go, PyPI or npm lock file"), nil, nil
 	}
-	return scan(OSVName, cmp.Or(o.Command, OSVName), root, func(w workspace, r *report) error {
+	return scan(repo.DependencyScanner, cmp.Or(o.Command, repo.DependencyScanner), root, func(w workspace, r *report) error {
 		banner, exit, err := w.process(nil, "--version").Run(ctx)
 		if err := cmp.Or(err, exit); err != nil {
 			return err
@@ -134,6 +128,9 @@ func copyLocks(w workspace, files []repo.File, r *report) (locks []lockFile, err
 			continue
 		}
 		data, err := w.load(file.Path)
+		if err == nil { // PowerShell saves the output of "pip freeze" as UTF-16, which pip reads.
+			data, err = io.ReadAll(textfile.Decode(bytes.NewReader(data)))
+		}
 		if err != nil {
 			r.miss(file.Path, err)
 			continue
@@ -212,98 +209,4 @@ func (o OSV) check(ctx context.Context, w workspace, locks []lockFile, r *report
 		return exit
 	}
 	return nil
-}
-
-type (
-	osvOutput struct {
-		Results []struct {
-			Source   struct{ Path string }
-			Packages []osvPackage
-		}
-	}
-	osvPackage struct {
-		Package          struct{ Name, Version string }
-		DependencyGroups []string `json:"dependency_groups"`
-		Vulnerabilities  []advisory
-		// Groups gathers the advisories that are one flaw.
-		Groups []struct {
-			IDs   []string
-			Score string `json:"max_severity"`
-		}
-	}
-	advisory struct {
-		ID, Summary string
-		Affected    []struct {
-			Package struct{ Name string }
-			Ranges  []struct {
-				Type   string
-				Events []struct{ Fixed string }
-			}
-		}
-		// Extra has no fixed form. GitHub's advisories give "cwe_ids" and "severity".
-		Extra map[string]any `json:"database_specific"`
-	}
-)
-
-func (o osvOutput) packages(lock lockFile) (packages []osvPackage) {
-	for _, result := range o.Results {
-		if strings.HasSuffix("/"+filepath.ToSlash(result.Source.Path), "/"+lock.copied) {
-			packages = append(packages, result.Packages...)
-		}
-	}
-	return packages
-}
-
-var advisorySeverities = map[string]verdict.Severity{"CRITICAL": verdict.Critical, "HIGH": verdict.High, "LOW": verdict.Low}
-
-func (p osvPackage) findings(lock lockFile) (findings []repo.Finding) {
-	if len(p.Groups) == 0 {
-		return nil
-	}
-	name, line := p.Package.Name, lock.line(p.Package.Name, p.Package.Version)
-	// "dev" with "optional" may be npm's devOptional, which production installs too.
-	development := slices.Equal(p.DependencyGroups, []string{"dev"}) ||
-		lock.format == requirements && developmentName().MatchString(path.Base(lock.path))
-	for _, group := range p.Groups {
-		f := verdict.Finding{Instrument: OSVName, Path: lock.path, Line: line, Column: 1}
-		var id, summary string
-		var fixes []string
-		for _, a := range p.Vulnerabilities {
-			if slices.Contains(group.IDs, a.ID) {
-				id, summary = min(cmp.Or(id, a.ID), a.ID), cmp.Or(summary, a.Summary)
-				f.CWE = cmp.Or(f.CWE, external.CWE(fmt.Sprint(a.Extra["cwe_ids"])))
-				f.Severity = cmp.Or(f.Severity, advisorySeverities[fmt.Sprint(a.Extra["severity"])])
-				fixes = a.appendFixes(fixes, name)
-			}
-		}
-		if group.Score != "" || f.Severity == "" {
-			f.Severity = external.Severity("warning", group.Score)
-		}
-		f.Rule, f.CWE = id+":"+name, cmp.Or(f.CWE, vulnerableDependency)
-		f.Message = fmt.Sprintf("%s %s: %s", name, p.Package.Version, cmp.Or(summary, "a known vulnerability"))
-		f.Remedy = fmt.Sprintf("%s names no fixed version: replace %s, or check that the flaw cannot be reached.", id, name)
-		if len(fixes) > 0 {
-			f.Remedy = fmt.Sprintf("Upgrade %s. %s is fixed in %s.", name, id, strings.Join(fixes, ", "))
-		}
-		findings = append(findings, repo.Finding{Finding: f, Development: development})
-	}
-	return findings
-}
-
-var pypiSigns = strings.NewReplacer("_", "-", ".", "-")
-
-func (a advisory) appendFixes(fixes []string, name string) []string {
-	for _, affected := range a.Affected {
-		if !strings.EqualFold(pypiSigns.Replace(affected.Package.Name), pypiSigns.Replace(name)) {
-			continue
-		}
-		for _, versions := range affected.Ranges {
-			for _, event := range versions.Events {
-				if versions.Type != "GIT" && event.Fixed != "" && !slices.Contains(fixes, event.Fixed) {
-					fixes = append(fixes, event.Fixed)
-				}
-			}
-		}
-	}
-	return fixes
 }

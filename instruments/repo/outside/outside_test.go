@@ -92,6 +92,9 @@ func TestScannersThatDoNotRunSayWhy(t *testing.T) {
 	expectation{status: verdict.Failed, reason: "not Semgrep's"}.check(t, Semgrep{Command: "true", Rules: []string{folder}}, root, files)
 	expectation{status: verdict.Failed, reason: "no report"}.check(t, OSV{Enabled: true, Command: "true"}, root, files)
 	expectation{status: verdict.Failed, reason: "local file"}.check(t, Semgrep{Command: "true", Rules: []string{"p/default"}}, root, files)
+	words, _ := tree(t, map[string]string{"a.yaml": "rules: [a, b]"})
+	expectation{status: verdict.Failed, reason: "line 1: a rule was expected"}.check(t, Semgrep{Command: "true", Rules: []string{words}}, root, files)
+	expectation{status: verdict.Failed, reason: "a pipe or a device"}.check(t, Semgrep{Command: "true", Rules: []string{os.DevNull}}, root, files)
 	expectation{status: verdict.Failed, reason: "no Semgrep rules"}.check(t, Semgrep{Command: "true", Rules: []string{root}}, root, files)
 }
 
@@ -190,6 +193,11 @@ func TestOSVScannerReportsWhatItCheckedAndNoMore(t *testing.T) {
 			"Pipfile.lock:1 TEST-PyPI:made-up low CWE-1395 dev", "npm-shrinkwrap.json:2 TEST-npm:made-up critical CWE-79",
 			"pdm.lock:2 TEST-PyPI:made-up low CWE-1395", "pnpm-lock.yaml:3 TEST-npm:made-up critical CWE-79", "uv.lock:3 TEST-PyPI:made-up low CWE-1395",
 		}, read: []string{"Pipfile.lock", "npm-shrinkwrap.json", "pdm.lock", "pnpm-lock.yaml", "uv.lock"}}},
+		"byte order marks": {full, map[string]string{
+			"package-lock.json": "\ufeff" + npm(""), "requirements.txt": "\xff\xfe" + strings.Join(strings.Split("made-up==1.0.0\r\n", ""), "\x00") + "\x00",
+		}, expectation{status: verdict.Completed, read: []string{"package-lock.json", "requirements.txt"}, findings: []string{
+			"package-lock.json:2 TEST-npm:made-up critical CWE-79", "requirements.txt:1 TEST-PyPI:made-up low CWE-1395",
+		}}},
 		"no dependencies": {full, map[string]string{"requirements.txt": "# none\n"},
 			expectation{status: verdict.Completed, read: []string{"requirements.txt"}}},
 		"ranges, and files outside the tree": {full, map[string]string{"requirements.txt": "made-up>=1\nbare\nx==1.*\n-r " + elsewhere + "/requirements.txt\n"},

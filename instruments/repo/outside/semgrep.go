@@ -15,6 +15,8 @@ import (
 	"slices"
 	"strings"
 
+	"gopkg.in/yaml.v3"
+
 	"harness/instruments/external"
 	"harness/instruments/repo"
 	"harness/instruments/textfile"
@@ -22,8 +24,11 @@ import (
 	"harness/instruments/yamlfile"
 )
 
-// SemgrepName is the instrument that Semgrep's findings name.
-const SemgrepName = "semgrep"
+const (
+	semgrepName = "semgrep"
+	// maxRuleBytes bounds one file of rules. YAML can take a hundred times its size to parse.
+	maxRuleBytes = 4 << 20
+)
 
 // Semgrep runs the user's rules. With none it is disabled.
 type Semgrep struct {
@@ -36,9 +41,9 @@ type Semgrep struct {
 // Scan implements repo.Outside.
 func (s Semgrep) Scan(ctx context.Context, root string, files []repo.File) (verdict.Outcome, []repo.Finding, []string) {
 	if len(s.Rules) == 0 {
-		return outcome(SemgrepName, verdict.Disabled, "give it rules with --semgrep"), nil, nil
+		return outcome(semgrepName, verdict.Disabled, "give it rules with --semgrep"), nil, nil
 	}
-	return scan(SemgrepName, cmp.Or(s.Command, SemgrepName), root, func(w workspace, r *report) error {
+	return scan(semgrepName, cmp.Or(s.Command, semgrepName), root, func(w workspace, r *report) error {
 		rules, err := loadRules(s.Rules)
 		if err != nil {
 			return err
@@ -104,6 +109,17 @@ type ruleSet struct {
 	digest hash.Hash
 }
 
+type semgrepRule struct{ ID, Message string }
+
+// UnmarshalYAML stops at the first that is no rule. The decoder would keep a message for each.
+func (r *semgrepRule) UnmarshalYAML(node *yaml.Node) error {
+	type plain semgrepRule
+	if node.Decode((*plain)(r)) != nil {
+		return fmt.Errorf("line %d: a rule was expected, with text for its id and message", node.Line)
+	}
+	return nil
+}
+
 func loadRules(paths []string) (*ruleSet, error) {
 	set := &ruleSet{messages: map[string]string{}, digest: sha256.New()}
 	for _, start := range paths {
@@ -114,13 +130,13 @@ func loadRules(paths []string) (*ruleSet, error) {
 		before := len(set.files)
 		for _, file := range found {
 			var content struct {
-				Rules []struct{ ID, Message string }
+				Rules []semgrepRule
 			}
-			data, err := textfile.ReadBytes(file, maxFileBytes)
-			if err == nil {
-				err = yamlfile.Unmarshal(data, &content)
-			}
+			data, err := textfile.ReadBytes(file, maxRuleBytes)
 			if err != nil {
+				return nil, err
+			}
+			if err := yamlfile.Unmarshal(data, &content); err != nil {
 				return nil, fmt.Errorf("the rules in %s: %w", file, err)
 			}
 			for _, rule := range content.Rules {
@@ -143,8 +159,11 @@ func ruleFiles(start string) (files []string, err error) {
 	if start, err = filepath.Abs(start); err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(start); err != nil || !info.IsDir() {
+	switch info, err := os.Stat(start); {
+	case err != nil || info.Mode().IsRegular():
 		return []string{start}, err
+	case !info.IsDir(): // Semgrep reads the rules again, and would wait on a pipe that is now empty.
+		return nil, fmt.Errorf("%s is a pipe or a device", start)
 	}
 	err = fs.WalkDir(os.DirFS(start), ".", func(name string, entry fs.DirEntry, err error) error {
 		ext := path.Ext(name)
@@ -205,7 +224,7 @@ func (o semgrepOutput) addTo(r *report, messages map[string]string) {
 	for _, result := range o.Results {
 		file, _ := inTree(result.Path)
 		r.findings = append(r.findings, repo.Finding{Finding: verdict.Finding{
-			Instrument: SemgrepName, Rule: result.Rule, Message: cmp.Or(messages[result.Rule], "matches "+result.Rule),
+			Instrument: semgrepName, Rule: result.Rule, Message: cmp.Or(messages[result.Rule], "matches "+result.Rule),
 			Severity: cmp.Or(semgrepSeverities[result.Extra.Severity], verdict.Medium),
 			CWE:      external.CWE(fmt.Sprint(result.Extra.Metadata.CWE)),
 			Path:     file, Line: result.Start.Line, Column: result.Start.Col, EndLine: result.End.Line,
