@@ -238,9 +238,11 @@ func (o runOptions) chatter(c *config) (_ model.Chatter, finish func() error, _ 
 		if err != nil {
 			return nil, nil, err
 		}
-		defer file.Close()
 		replayer, err := model.Replay(o.replay, file)
-		return replayer, finish, err
+		if err != nil {
+			return nil, nil, errors.Join(err, file.Close())
+		}
+		return replayer, file.Close, nil
 	}
 	client, err := c.client()
 	if errors.Is(err, errNoModel) && o.record == "" {

@@ -22,17 +22,6 @@ type Message struct {
 	ToolCallID string     `json:"tool_call_id,omitempty"`
 }
 
-// Key places a call within an experiment, whatever order concurrent calls arrive in.
-type Key struct {
-	Seed   int64  `json:"seed"`
-	Task   string `json:"task"`
-	Sample int    `json:"sample"`
-	// Branch is the path through nested calls of parallel, and empty outside them.
-	Branch string `json:"branch"`
-	// Call counts from 1 within its branch.
-	Call int `json:"call"`
-}
-
 // Request is what a strategy asks. Unset options fall back to the role's settings, then to the endpoint's.
 type Request struct {
 	Key         Key       `json:"key"`

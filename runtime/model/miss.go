@@ -2,7 +2,6 @@ package model
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -34,29 +33,25 @@ func (e *MissError) Error() string {
 	return fmt.Sprintf("%s has no %s %s: use the recorded script, spec and seed, or record again\n%s", e.Name, what, e.Key, e.Detail)
 }
 
-func (p *replayer) miss(request Request) *MissError {
-	miss := &MissError{Name: p.name, Key: request.Key}
-	if recorded := p.byKey[request.Key]; recorded != nil {
-		label := fmt.Sprintf("recorded (line %d)", recorded[0].line)
-		miss.Detail = shorten(udiff.Unified(label, "requested", render(*recorded[0].Request), render(request)))
-		return miss
-	}
-	if len(p.keys) == 0 {
-		miss.Detail = "it holds no calls"
-		return miss
-	}
-	// Keys of the same task come first, as they show best what differs.
-	keys := slices.Concat(
-		slices.DeleteFunc(slices.Clone(p.keys), func(k Key) bool { return k.Task != request.Key.Task }),
-		slices.DeleteFunc(slices.Clone(p.keys), func(k Key) bool { return k.Task == request.Key.Task }))
-	miss.Detail = "it holds:"
-	for _, key := range keys[:min(len(keys), shownKeys)] {
-		miss.Detail += "\n  " + key.String()
-	}
-	if len(keys) > shownKeys {
-		miss.Detail += fmt.Sprintf("\n  and %d more", len(keys)-shownKeys)
+func (x *index) miss(request Request) error {
+	miss := &MissError{Name: x.name, Key: request.Key, Detail: "it holds no calls"}
+	if places := x.calls[request.Key.digest()]; places != nil {
+		recorded, err := x.read(places[0])
+		if err != nil {
+			return err
+		}
+		miss.Detail = difference(places[0], render(*recorded.Request), render(request))
+	} else if len(x.calls) > 0 {
+		miss.Detail = "it holds:\n  " + strings.Join(x.firstKeys, "\n  ")
+		if more := len(x.calls) - len(x.firstKeys); more > 0 {
+			miss.Detail += fmt.Sprintf("\n  and %d more", more)
+		}
 	}
 	return miss
+}
+
+func difference(at *place, recorded, requested string) string {
+	return shorten(udiff.Unified(fmt.Sprintf("recorded (line %d)", at.line), "requested", recorded, requested))
 }
 
 // options words everything besides the messages that a replay compares.
@@ -112,8 +107,10 @@ func fold(lines string) string {
 		if line == "" {
 			text.WriteString("\n")
 		}
-		for part := range slices.Chunk([]rune(line), shownWidth) {
-			text.WriteString("  " + string(part) + "\n")
+		for line != "" {
+			part := fmt.Sprintf("%.*s", shownWidth, line)
+			text.WriteString("  " + part + "\n")
+			line = line[len(part):]
 		}
 	}
 	return text.String()

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 )
 
@@ -72,13 +73,9 @@ func Record(inner Chatter, w io.Writer) (Chatter, error) {
 }
 
 func (r *recorder) Chat(ctx context.Context, request Request) (Reply, error) {
-	r.mu.Lock()
-	broken := r.broken
-	r.mu.Unlock()
-	if broken != nil {
-		return Reply{}, broken
+	if err := r.fault(); err != nil {
+		return Reply{}, err
 	}
-
 	reply, err := r.Chatter.Chat(ctx, request)
 	request.Role = request.role()
 	if client, ok := r.Chatter.(*Client); ok {
@@ -100,6 +97,24 @@ func (r *recorder) Chat(ctx context.Context, request Request) (Reply, error) {
 	return reply, err
 }
 
+// Recall finds nothing, and fails once the recording has, so that no call is made that it would lack.
+func (r *recorder) Recall(context.Context, ToolUse) (*ToolResult, error) { return nil, r.fault() }
+
+func (r *recorder) Remember(_ context.Context, use ToolUse, result ToolResult) error {
+	if client, ok := r.Chatter.(*Client); ok {
+		hide := client.secrets.hide
+		use.Name, use.Arguments = hide(use.Name), hide(use.Arguments)
+		result.Text, result.Reason, result.Tools = hide(result.Text), hide(result.Reason), editTools(result.Tools, hide)
+	}
+	return r.write(exchange{Tool: &use, Result: &result})
+}
+
+func (r *recorder) fault() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.broken
+}
+
 func (r *recorder) write(value any) error {
 	var line bytes.Buffer
 	encoder := json.NewEncoder(&line)
@@ -115,4 +130,25 @@ func (r *recorder) write(value any) error {
 		}
 	}
 	return r.broken
+}
+
+// edited is a copy of the request, with edit applied to each text.
+func (r Request) edited(edit func(string) string) Request {
+	r.Messages, r.Tools = slices.Clone(r.Messages), editTools(r.Tools, edit)
+	for i, message := range r.Messages {
+		calls := slices.Clone(message.ToolCalls)
+		for j, call := range calls {
+			calls[j] = ToolCall{edit(call.ID), edit(call.Name), edit(call.Arguments), edit(call.ExtraContent)}
+		}
+		r.Messages[i] = Message{message.Role, edit(message.Content), calls, edit(message.ToolCallID)}
+	}
+	return r
+}
+
+func editTools(tools []Tool, edit func(string) string) []Tool {
+	tools = slices.Clone(tools)
+	for i, tool := range tools {
+		tools[i] = Tool{tool.Name, edit(tool.Description), edit(tool.Parameters)}
+	}
+	return tools
 }

@@ -8,9 +8,11 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
+	"testing/iotest"
 
 	"harness/runtime/model"
 	"harness/runtime/model/modeltest"
@@ -47,7 +49,10 @@ func TestVersion1IsReadAndWritten(t *testing.T) {
 	stored := version1(t)
 	failing := ask("hi")
 	failing.Key, failing.Temperature, failing.MaxTokens = model.Key{Seed: 7, Task: "t", Sample: 1, Branch: "2", Call: 1}, new(0.0), 5
-	for _, text := range []string{stored, "\uFEFF" + strings.ReplaceAll(stored, "\n", "\r\n \r\n")} {
+	for _, text := range []string{
+		stored, "\uFEFF" + strings.ReplaceAll(stored, "\n", "\r\n \r\n"), strings.ReplaceAll(stored, "\n", "\r"),
+		strings.TrimSpace(strings.ReplaceAll(stored, "\n", "\r\n\t")),
+	} {
 		var again bytes.Buffer
 		c := record(t, replay(t, text), &again)
 		if reply, err := c.Chat(t.Context(), ask("one\ntwo")); err != nil || reply.Text != "a < b" {
@@ -133,6 +138,10 @@ func TestABadRecordingNamesItsLine(t *testing.T) {
 		":1: the recording has version 2": strings.Replace(stored, `"version":1`, `"version":2`, 1),
 		":3: the line is damaged":         stored[:len(stored)-9],
 		":4: the line needs":              stored + `{"request":{}}`,
+		":4: the line is damaged":         strings.ReplaceAll(stored, "\n", "\r") + "}",
+		// One of these line ends straddles two reads.
+		":10004: the line needs":                                   stored + strings.Repeat(" \r\n", 10_000) + "{}",
+		":100001: the recording is over the limit of 100000 lines": stored + strings.Repeat("\n", 100_000),
 	} {
 		if _, err := model.Replay("r.jsonl", strings.NewReader(text)); !strings.HasPrefix(fmt.Sprint(err), "r.jsonl"+want) {
 			t.Errorf("got %v, want %s", err, want)
@@ -168,5 +177,50 @@ func TestAKeyInAPromptIsNotRecordedAndStillReplays(t *testing.T) {
 		if _, err := replay(t, recording.String()).Chat(t.Context(), ask(text)); (err == nil) != held {
 			t.Errorf("%s: got %v", text, err)
 		}
+	}
+}
+
+func TestARecordingIsNotHeldInMemory(t *testing.T) {
+	file, err := os.CreateTemp(t.TempDir(), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	request := ask(strings.Repeat("x", 1<<20))
+	// Each call is a miss, and is recorded as that failure.
+	recorder := record(t, replay(t, version1(t)), file)
+	for request.Key.Call = 100; request.Key.Call < 116; request.Key.Call++ {
+		_, _ = recorder.Chat(t.Context(), request)
+	}
+	heap := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	before := heap()
+	c, err := model.Replay("big", file)
+	if grown := heap() - before; err != nil || grown > 1<<20 {
+		t.Fatalf("%d bytes are held: %v", grown, err)
+	}
+	request.Key.Call = 115
+	if _, err := c.Chat(t.Context(), request); !strings.HasPrefix(fmt.Sprint(err), "r.jsonl has no reply for call 115") {
+		t.Errorf("got %v", err)
+	}
+	if err := file.Truncate(100); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := c.Chat(t.Context(), request); !strings.Contains(fmt.Sprint(err), "big:17: the recording changed") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestARecordingReplaysFromAPipe(t *testing.T) {
+	c, err := model.Replay("pipe", iotest.OneByteReader(strings.NewReader(version1(t))))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if reply, err := c.Chat(t.Context(), ask("one\ntwo")); reply.Text != "a < b" {
+		t.Errorf("got %v, %v", reply, err)
 	}
 }

@@ -3,9 +3,6 @@ package model
 import (
 	"context"
 	"fmt"
-	"slices"
-
-	"github.com/aymanbagabas/go-udiff"
 )
 
 // ToolUse is a strategy's call of a tool, or its request for the list of them.
@@ -50,60 +47,9 @@ type ToolMemory interface {
 	Remember(ctx context.Context, use ToolUse, result ToolResult) error
 }
 
-// Recall finds nothing, and fails once the recording has, so that no call is made that it would lack.
-func (r *recorder) Recall(context.Context, ToolUse) (*ToolResult, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return nil, r.broken
-}
-
-func (r *recorder) Remember(_ context.Context, use ToolUse, result ToolResult) error {
-	if client, ok := r.Chatter.(*Client); ok {
-		hide := client.secrets.hide
-		use.Name, use.Arguments = hide(use.Name), hide(use.Arguments)
-		result.Text, result.Reason, result.Tools = hide(result.Text), hide(result.Reason), editTools(result.Tools, hide)
-	}
-	return r.write(exchange{Tool: &use, Result: &result})
-}
-
-func (p *replayer) Recall(_ context.Context, use ToolUse) (*ToolResult, error) {
-	miss := &MissError{Name: p.name, Key: use.Key, Tool: true, Detail: "requested: " + shorten(fmt.Sprintf("%.200s", use.words()))}
-	if e, found := p.uses[use.Key]; found {
-		if fits(e.Tool.words(), use.words()) {
-			return e.Result, nil
-		}
-		miss.Detail = shorten(udiff.Unified(fmt.Sprintf("recorded (line %d)", e.line), "requested", fold(e.Tool.words()), fold(use.words())))
-	}
-	return nil, miss
-}
-
-// Remember is never reached, since Recall finds a use or fails.
-func (p *replayer) Remember(context.Context, ToolUse, ToolResult) error { return nil }
-
 func (u ToolUse) words() string {
 	if u.List {
 		return "the list of tools"
 	}
 	return fmt.Sprintf("tool %q\n%s", u.Name, u.Arguments)
-}
-
-// edited is a copy of the request, with edit applied to each text.
-func (r Request) edited(edit func(string) string) Request {
-	r.Messages, r.Tools = slices.Clone(r.Messages), editTools(r.Tools, edit)
-	for i, message := range r.Messages {
-		calls := slices.Clone(message.ToolCalls)
-		for j, call := range calls {
-			calls[j] = ToolCall{edit(call.ID), edit(call.Name), edit(call.Arguments), edit(call.ExtraContent)}
-		}
-		r.Messages[i] = Message{message.Role, edit(message.Content), calls, edit(message.ToolCallID)}
-	}
-	return r
-}
-
-func editTools(tools []Tool, edit func(string) string) []Tool {
-	tools = slices.Clone(tools)
-	for i, tool := range tools {
-		tools[i] = Tool{tool.Name, edit(tool.Description), edit(tool.Parameters)}
-	}
-	return tools
 }
