@@ -120,6 +120,12 @@ func readBody(response *http.Response) ([]byte, error) {
 		if err != nil {
 			return nil, unreachable(err)
 		}
+		if values, _ := CountJSON(body); values > maxReplyValues {
+			return nil, &EndpointError{
+				Status:  response.StatusCode,
+				Message: fmt.Sprintf("the reply holds over %d JSON values", maxReplyValues), Hint: hintURL,
+			}
+		}
 		if len(body) <= MaxReplyBytes {
 			return body, nil
 		}

@@ -16,6 +16,8 @@ import (
 const (
 	// MaxReplyBytes is the largest response that is read, after decompression.
 	MaxReplyBytes = 8 << 20
+	// maxReplyValues leaves room for the log probabilities of a long reply.
+	maxReplyValues = 1_000_000
 
 	// modestLimit is the most that a budget alone asks for. Servers refuse a limit that the model cannot reach.
 	modestLimit = 4096

@@ -144,6 +144,9 @@ func TestResponseShapesAreRead(t *testing.T) {
 		{`"content":[{"type":"thinking","thinking":[]},{"type":"text","text":"a"},{"type":"text","text":"b"}]`, usage, model.Reply{Text: "ab", Usage: counted}},
 		{`"content":null,"refusal":"no"`, usage + `,"created":1.5,"id":7,"error":null`, model.Reply{Text: "no", Usage: counted}},
 		{`"content":"12345"`, `"usage":null`, model.Reply{Text: "12345", Usage: model.Usage{PromptTokens: 1, CompletionTokens: 2, Estimated: true}}},
+		{`"content":"a"`, `"usage":{"prompt_tokens":4611686018427387904,"completion_tokens":4611686018427387904}`,
+			model.Reply{Text: "a", Usage: model.Usage{PromptTokens: 1, CompletionTokens: 1, Estimated: true}}},
+		{`"content":"\"` + strings.Repeat(",", 1<<20) + `"`, usage, model.Reply{Text: `"` + strings.Repeat(",", 1<<20), Usage: counted}},
 		{`"content":"a"`, `"usage":{"prompt_tokens":3,"completion_tokens":1,"total_tokens":7}`, model.Reply{Text: "a", Usage: counted}},
 	} {
 		server := modeltest.New(t, modeltest.Response{Body: `{"choices":[{"finish_reason":"length","message":{` + c.message + `}}],` + c.rest + `}`})
@@ -184,6 +187,7 @@ func TestOnlyPassingFailuresAreRetried(t *testing.T) {
 		{modeltest.Response{Body: `{"error":{"message":"busy","code":503}}`}, 3, "(busy)"},
 		{modeltest.Response{Text: "half", FinishReason: "error"}, 3, "while writing"},
 		{modeltest.Response{Text: strings.Repeat("a", model.MaxReplyBytes)}, 1, "larger than 8 MiB"},
+		{modeltest.Response{Body: `{"choices":[` + strings.Repeat("{},", 1<<19) + `{}]}`}, 1, "over 1000000 JSON values"},
 		{modeltest.Response{Body: bomb.String(), Header: http.Header{"Content-Encoding": {"gzip"}}}, 1, "larger than 8 MiB"},
 	} {
 		if c.response.Header == nil {

@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"encoding/json"
+	"math"
 	"net/http"
 	"regexp"
 	"strings"
@@ -60,6 +61,7 @@ func (c *call) accept(response *http.Response, body []byte) ([]byte, error) {
 	if choice.Message != nil {
 		c.reasoning, _ = choice.Message.Reasoning.(string)
 	}
+	used.Choices = json.RawMessage("[" + gjson.GetBytes(used.Choices, "0").Raw + "]")
 	if calls := gjson.GetBytes(used.Choices, "0.message.tool_calls"); calls.Exists() && len(c.request.Tools) > 0 {
 		c.toolCalls = c.readToolCalls(calls)
 		var err error
@@ -103,15 +105,22 @@ func (c *call) spent() Reply {
 }
 
 // count takes the endpoint's token counts, and estimates each one that is missing.
+// A count that no model could reach is taken as missing, since sums of such would overflow.
 func count(reported openai.Usage, promptBytes, replyBytes int) Usage {
-	usage := Usage{PromptTokens: reported.PromptTokens, CompletionTokens: max(reported.CompletionTokens, 0)}
+	credible := func(tokens int) int {
+		if tokens < 0 || tokens > math.MaxInt32 {
+			return 0
+		}
+		return tokens
+	}
+	usage := Usage{PromptTokens: credible(reported.PromptTokens), CompletionTokens: credible(reported.CompletionTokens)}
 	estimate := func(bytes int) int {
 		usage.Estimated = true
 		return (bytes + bytesPerToken - 1) / bytesPerToken
 	}
 	if usage.PromptTokens > 0 {
 		// Some endpoints count reasoning tokens only in the total.
-		usage.CompletionTokens = max(usage.CompletionTokens, reported.TotalTokens-usage.PromptTokens)
+		usage.CompletionTokens = max(usage.CompletionTokens, credible(reported.TotalTokens)-usage.PromptTokens)
 	} else {
 		usage.PromptTokens = estimate(promptBytes)
 	}

@@ -51,7 +51,8 @@ func (c *call) retry(ctx context.Context) (Reply, error) {
 			return reply, nil
 		case !failure.passing || attempts-polls > c.target.retries:
 			return reply, backoff.Permanent(failure)
-		case failure.wait == nil:
+		// A server that keeps asking for no pause at all would otherwise be called in a tight loop.
+		case failure.wait == nil, *failure.wait == 0 && attempts > DefaultRetries:
 			return reply, failure
 		case *failure.wait > longestWait:
 			failure.Hint = fmt.Sprintf("the server asks for a wait of %s, and the longest is %s: try again later",

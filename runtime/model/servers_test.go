@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -81,5 +82,18 @@ func TestALoadingModelIsWaitedForUpToTheTimeout(t *testing.T) {
 	endpoint := model.Endpoint{URL: server.URL, Retries: new(1), Timeout: 100 * time.Millisecond}
 	if _, err := client(t, endpoint).Chat(t.Context(), ask("hi")); !errors.As(err, new(*model.EndpointError)) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAServerThatAsksForNoPauseIsNotFlooded(t *testing.T) {
+	for _, text := range []string{"busy", "Loading model"} {
+		response := modeltest.Response{Status: 503, Text: text, Header: http.Header{"Retry-After": {"0"}}}
+		server := modeltest.Func(t, func(modeltest.Request) modeltest.Response { return response })
+		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+		_, err := client(t, model.Endpoint{URL: server.URL, Retries: new(1 << 30)}).Chat(ctx, ask("hi"))
+		cancel()
+		if sent := len(server.Requests()); !errors.Is(err, context.DeadlineExceeded) || sent > 10 {
+			t.Errorf("%s: %v after %d requests", text, err, sent)
+		}
 	}
 }

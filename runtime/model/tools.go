@@ -42,11 +42,6 @@ func ToolName(name string) string {
 	return cmp.Or(name[:min(len(name), MaxToolName)], "_")
 }
 
-// IsObject reports whether text is one JSON object.
-func IsObject(text string) bool {
-	return strings.HasPrefix(strings.TrimSpace(text), "{") && json.Valid([]byte(text))
-}
-
 func callBytes(calls []ToolCall) (size int) {
 	for _, call := range calls {
 		size += len(call.ID) + len(call.Name) + len(call.Arguments) + len(call.ExtraContent)
