@@ -39,6 +39,9 @@ else 3 if any could not be measured, else 0.`,
   git show HEAD:app.py | harness check --lang python -`,
 		Args: arguments(1, -1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			if err := checkInputs(paths...); err != nil {
+				return err
+			}
 			c, err := a.loadConfig(cmd.Flags())
 			if err != nil {
 				return err

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/renameio/v2"
 
@@ -31,6 +32,14 @@ func (a *app) readInput(ctx context.Context, path string) (string, error) {
 	case <-ctx.Done():
 		return "", context.Cause(ctx)
 	}
+}
+
+// checkInputs refuses a second "-": two readers would each get a part of standard input, and be judged on it.
+func checkInputs(paths ...string) error {
+	if first := slices.Index(paths, "-"); first >= 0 && slices.Contains(paths[first+1:], "-") {
+		return errors.New(`standard input can be read only once: give "-" once, and files for the rest`)
+	}
+	return nil
 }
 
 func sameFile(a, b string) bool {
@@ -83,45 +92,3 @@ func (f *outputFile) commit(text string) error {
 
 // discard leaves the file as it was, unless it has been committed.
 func (f *outputFile) discard() { _ = f.Cleanup() }
-
-// recordingFile is written as the run goes, so that a crash loses no paid reply. Its first write, the
-// header, is held back until an exchange follows: a run that never calls leaves an older recording whole.
-type recordingFile struct {
-	*os.File
-	header  []byte
-	started bool
-}
-
-func openRecording(path string) (*recordingFile, error) {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
-	return &recordingFile{File: file}, err
-}
-
-func (f *recordingFile) Write(data []byte) (int, error) {
-	if f.header == nil {
-		f.header = append(f.header, data...)
-		return len(data), nil
-	}
-	if err := f.start(); err != nil {
-		return 0, err
-	}
-	return f.File.Write(data)
-}
-
-func (f *recordingFile) start() error {
-	if f.started {
-		return nil
-	}
-	f.started = true
-	_ = f.Truncate(0) // A pipe cannot be truncated, and needs no truncating.
-	_, err := f.File.Write(f.header)
-	return err
-}
-
-func (f *recordingFile) Close() error {
-	var err error
-	if info, statErr := f.Stat(); statErr == nil && info.Size() == 0 {
-		err = f.start()
-	}
-	return errors.Join(err, f.File.Close())
-}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -67,20 +68,25 @@ func (r roleSettings) overlay(over roleSettings) roleSettings {
 
 func sameAddress(a, b string) bool { return strings.TrimRight(a, "/") == strings.TrimRight(b, "/") }
 
-var errNoModel = errors.New("no model is configured: set SECURE_HARNESS_MODEL_URL and SECURE_HARNESS_MODEL, " +
-	"or name a harness.yaml with --config, or pass --replay FILE")
+const noModelAdvice = "no model is configured: set SECURE_HARNESS_MODEL_URL and SECURE_HARNESS_MODEL, or name a harness.yaml with --config"
 
-// endpoints resolves every role. One with no address of its own shares the default role's, and its key.
+var errNoModel = errors.New(noModelAdvice + ", or pass --replay FILE")
+
+// role is a role's settings in force. One with no address of its own starts from the default role's, key and all.
+func (c *config) role(name string) roleSettings {
+	if c.roles[name].URL == "" {
+		return c.roles[model.DefaultRole].overlay(c.roles[name])
+	}
+	return c.roles[name]
+}
+
 func (c *config) endpoints() (map[string]model.Endpoint, error) {
-	base := c.roles[model.DefaultRole]
-	if base.URL == "" {
+	if c.roles[model.DefaultRole].URL == "" {
 		return nil, errNoModel
 	}
 	endpoints := map[string]model.Endpoint{}
-	for name, role := range c.roles {
-		if role.URL == "" {
-			role = base.overlay(role)
-		}
+	for _, name := range slices.Sorted(maps.Keys(c.roles)) {
+		role := c.role(name)
 		if role.Key == "" && role.KeyEnv != "" {
 			if role.Key = strings.TrimSpace(os.Getenv(role.KeyEnv)); role.Key == "" {
 				return nil, fmt.Errorf("the variable that models.%s.key_env names is not set: export it", name)
@@ -98,10 +104,8 @@ func (c *config) endpoints() (map[string]model.Endpoint, error) {
 // models is what an experiment records of each role.
 func (c *config) models() (map[string]trial.Model, error) {
 	models := map[string]trial.Model{}
-	for name, role := range c.roles {
-		if role.URL == "" {
-			role = c.roles[model.DefaultRole].overlay(role)
-		}
+	for _, name := range slices.Sorted(maps.Keys(c.roles)) {
+		role := c.role(name)
 		m := trial.Model{Name: role.Model, Temperature: role.Temperature, MaxTokens: role.MaxTokens, Extra: role.Extra}
 		if p := role.Price; p != nil {
 			if p.Prompt == nil || p.Completion == nil || min(*p.Prompt, *p.Completion) < 0 {
@@ -132,7 +136,7 @@ func (c *config) client() (model.Chatter, error) {
 func (c *config) clientFor(models map[string]trial.Model) (*model.Client, error) {
 	endpoints, err := c.endpoints()
 	if errors.Is(err, errNoModel) {
-		err = errors.New("no model is configured: set SECURE_HARNESS_MODEL_URL and SECURE_HARNESS_MODEL, or name a harness.yaml with --config")
+		err = errors.New(noModelAdvice)
 	}
 	if err != nil {
 		return nil, err

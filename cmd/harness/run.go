@@ -1,12 +1,11 @@
 package main
 
 import (
-	"bytes"
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -17,7 +16,6 @@ import (
 	"harness/instruments/textfile"
 	"harness/instruments/verdict"
 	"harness/runtime/engine"
-	"harness/runtime/model"
 	"harness/runtime/script"
 	"harness/runtime/spec"
 )
@@ -158,6 +156,9 @@ func (a *app) prepareJob(ctx context.Context, o runOptions) (job engine.Job, err
 	if o.spec == "" && o.code == "" {
 		return job, errors.New("there is nothing to work on: give a SPEC, or --code FILE")
 	}
+	if err := checkInputs(o.spec, o.code); err != nil {
+		return job, err
+	}
 	var parsed spec.Spec
 	if o.spec != "" {
 		text, err := a.readInput(ctx, o.spec)
@@ -186,16 +187,16 @@ func (a *app) prepareJob(ctx context.Context, o runOptions) (job engine.Job, err
 
 // tester runs a script's own tests, or else those of --tests.
 func (o runOptions) tester(c *config, language verdict.Language) (engine.Tester, error) {
-	var visible []verdict.File
+	var visible *string
 	if o.tests != "" {
 		text, err := textfile.Read(o.tests)
 		if err != nil {
 			return nil, err
 		}
-		visible = append(visible, verdict.File{Path: "visible_test" + language.Extension(), Text: text})
+		visible = &text
 	}
 	runner, err := c.testRunner()
-	return newTester(runner, language, visible, noVisibleTests+": pass --tests FILE"), err
+	return engine.NewTester(runner, language, visible, noVisibleTests+": pass --tests FILE"), err
 }
 
 func parseSettings(pairs []string) (map[string]string, error) {
@@ -230,46 +231,20 @@ func (o runOptions) checkPaths(configFiles []string) error {
 	return nil
 }
 
-// chatter is the model of this run. finish closes its recording.
-func (o runOptions) chatter(c *config) (_ model.Chatter, finish func() error, _ error) {
-	finish = func() error { return nil }
-	if o.replay != "" {
-		file, err := os.Open(o.replay)
-		if err != nil {
-			return nil, nil, err
-		}
-		replayer, err := model.Replay(o.replay, file)
-		if err != nil {
-			return nil, nil, errors.Join(err, file.Close())
-		}
-		return replayer, file.Close, nil
-	}
-	client, err := c.client()
-	if errors.Is(err, errNoModel) && o.record == "" {
-		return noModel{}, finish, nil
-	}
-	if err != nil || o.record == "" {
-		return client, finish, err
-	}
-	file, err := openRecording(o.record)
-	if err != nil {
-		return nil, nil, err
-	}
-	recorder, err := model.Record(client, file)
-	return recorder, file.Close, err
-}
-
 func writeTrace(file *outputFile, events []engine.Event) error {
 	if file == nil {
 		return nil
 	}
-	var lines bytes.Buffer
+	lines := bufio.NewWriter(file)
 	for _, event := range events {
-		if err := writeJSON(&lines, event); err != nil {
+		if err := writeJSON(lines, event); err != nil {
 			return err
 		}
 	}
-	return file.commit(lines.String())
+	if err := lines.Flush(); err != nil {
+		return err
+	}
+	return file.CloseAtomicallyReplace()
 }
 
 // deliver hands over the result. Code that cannot be saved goes to standard output, so that it is not lost.

@@ -43,9 +43,6 @@ type Budget struct {
 // DefaultBudget is ample for every shipped strategy, and finite for one that never stops.
 var DefaultBudget = Budget{Calls: 32, Time: 30 * time.Minute}
 
-// Tester runs tests on code in the sandbox: the task's visible ones when tests is nil.
-type Tester func(ctx context.Context, code string, tests []verdict.File) verdict.TestResult
-
 // Job is one run's input.
 type Job struct {
 	Strategy *script.Strategy
@@ -100,6 +97,10 @@ func (e Engine) Run(ctx context.Context, job Job) (Result, error) {
 	answer, err := job.Strategy.Run(ctx, h, script.Input{Task: job.Task, Settings: job.Settings, Seed: h.key("", 0).Number()})
 	if err == nil && answer != nil {
 		err = h.Keep(ctx, script.Turn{}, *answer)
+	}
+	// A branch that finds the budget spent fails at once, ahead of one whose call is still on its way to failing.
+	if errors.As(err, new(spentError)) && h.failure != nil {
+		err = h.failure
 	}
 
 	result := Result{Verdict: h.final(), ModelCalls: h.calls, Usage: h.usage, Stop: Returned, Trace: h.trace}

@@ -341,3 +341,42 @@ func TestARunawayScriptEndsOnlyItsOwnRun(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatLeavesTheMachineHasALimit(t *testing.T) {
+	const mebibyte, list = `local s = ("x"):rep(2^20); `, `local t = {}; for i = 1, 3e5 do t[i] = 1 end; `
+	for source, want := range map[string]string{
+		mebibyte + `while true do pcall(log, s) end`:               "logged more than the limit of 16 MiB",
+		mebibyte + `while true do pcall(print, s) end`:             "logged more than the limit of 16 MiB",
+		mebibyte + `s = s:rep(50); log(s, s, s, s, s, s, s, s, s)`: "logged more than the limit of 16 MiB",
+		mebibyte + `params { n = { 1, doc = s } }`:                 "parameters are over the limit",
+		`for i = 1, 1001 do params { ["p" .. i] = 1 } end`:         "parameters are over the limit",
+		list + `t[1] = t; json.encode(t)`:                          "over the limit of 16 MiB",
+		list + `model_chat(t)`:                                     "over the limit of 16 MiB",
+		`assert(json.decode("[" .. ("{},"):rep(1e6) .. "0]"))`:     "more than the limit of 128 MiB",
+	} {
+		if _, err := run(t, job(t, source), modeltest.New(t)); !errors.As(err, new(script.Error)) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s\n got %.200v\nwant %s", source, err, want)
+		}
+	}
+}
+
+func TestNoBranchHidesAFailedEndpoint(t *testing.T) {
+	for _, source := range []string{
+		`parallel(3, function() model_chat("x") end)`,
+		`pcall(parallel, 2, function(i) if i == 1 then fix("x = 1"); error("slip") end model_chat("x") end)`,
+	} {
+		j := job(t, source)
+		j.Budget.Calls = 2
+		if result, err := run(t, j, modeltest.New(t)); err == nil || result.Stop != engine.Errored {
+			t.Errorf("%s: stop %s: %s", source, result.Stop, result.Reason)
+		}
+	}
+}
+
+func TestAnAnswerIsNotCleanIfTheGivenCodeCouldNotBeRead(t *testing.T) {
+	j := job(t, `return "def double(n):\n    return 2 * n\n"`)
+	j.Task.Code = flawed + "#" + strings.Repeat("x", verdict.MaxSourceBytes)
+	if result := mustRun(t, j, modeltest.New(t)); result.Status != verdict.Unmeasured || !strings.Contains(result.Note, "the given code could not be read") {
+		t.Error(result.Note)
+	}
+}

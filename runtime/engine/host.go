@@ -1,12 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"harness/instruments/pack"
@@ -38,6 +38,8 @@ type host struct {
 	answered map[string]bool
 	kept     *verdict.Verdict
 	tested   map[[2]string]verdict.TestResult
+	// failure is the first error of a model call or a tool use. Under parallel, another may end the script.
+	failure error
 	// unready holds the tools, when one of them was found missing before a call.
 	unready []verdict.Outcome
 
@@ -97,6 +99,8 @@ func (h *host) Chat(ctx context.Context, turn script.Turn, request model.Request
 			err = context.Cause(ctx)
 		case errors.Is(err, context.DeadlineExceeded): // A recording of a run whose time ran out.
 			err = errTimedOut
+		default:
+			h.failure = cmp.Or(h.failure, err)
 		}
 		return reply, err
 	}
@@ -153,15 +157,22 @@ func (h *host) Judge(ctx context.Context, turn script.Turn, answer script.Answer
 
 func (h *host) measure(ctx context.Context, answer script.Answer) verdict.Verdict {
 	task, judge := h.job.Task, h.engine.Judge
-	if strings.TrimSpace(answer.Code) == "" && answer.Why != "" {
+	if answer.Code == "" && answer.Why != "" {
 		return verdict.New(task.Language, "", verdict.Report{}).With(verdict.Error{Message: answer.Why})
 	}
 	v := judge.Judge(ctx, task.Language, "", answer.Code)
-	var given []verdict.Declaration
+	var given verdict.Verdict
 	if task.Code != "" && v.Builds {
-		given = judge.Judge(ctx, task.Language, "", task.Code).Declarations
+		given = judge.Judge(ctx, task.Language, "", task.Code)
+		// Without the given code's functions, an answer that has deleted them would be clean.
+		if given.Status == verdict.Unmeasured && len(given.Declarations) == 0 {
+			v.Instruments = append(slices.Clip(v.Instruments), verdict.Outcome{
+				Name: "harness", Stage: verdict.Scan, Status: verdict.Failed,
+				Reason: "the given code could not be read, to compare their functions (" + verdict.Gaps(given.Instruments) + ")",
+			})
+		}
 	}
-	return v.With(v.Shortfall(task.Spec, given)...)
+	return v.With(v.Shortfall(task.Spec, given.Declarations)...)
 }
 
 func (h *host) Fix(ctx context.Context, turn script.Turn, code string) (string, error) {

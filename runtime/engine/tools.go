@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -20,10 +21,9 @@ func (h *host) Tool(ctx context.Context, turn script.Turn, use model.ToolUse) (r
 		return result, err
 	}
 	finish, err := h.tools.Start(ctx, use)
-	if err != nil {
-		return result, err
+	if err == nil {
+		turn.Await(func() { result, err = finish() })
 	}
-	turn.Await(func() { result, err = finish() })
 	if err == nil {
 		err = h.record(Event{Kind: ToolAnswered, Branch: turn.Branch, Tool: &model.ToolUse{Key: use.Key, List: use.List, Name: use.Name}, Result: &result})
 	}
@@ -31,6 +31,7 @@ func (h *host) Tool(ctx context.Context, turn script.Turn, use model.ToolUse) (r
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
 	case err != nil:
+		h.failure = cmp.Or(h.failure, err)
 	case result.Status == model.ToolOverBudget:
 		err = spentError{errors.New(result.Reason)}
 	case result.Status == model.ToolInterrupted: // A recording of a run whose time ran out.

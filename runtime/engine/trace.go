@@ -12,6 +12,8 @@ import (
 const (
 	maxEvents     = 50_000
 	maxTraceBytes = 256 << 20
+	// itemBytes is what a message or a problem takes besides its text.
+	itemBytes = 80
 )
 
 // Kind says what an event reports.
@@ -50,7 +52,7 @@ func (e Event) size() int {
 	size := len(e.Text)
 	switch {
 	case e.Request != nil:
-		size += e.Request.Size()
+		size += e.Request.Size() + itemBytes*len(e.Request.Messages)
 	case e.Reply != nil:
 		size += e.Reply.Size()
 	case e.Result != nil:
@@ -61,13 +63,16 @@ func (e Event) size() int {
 		size += len(e.Tests.Output)
 	case e.Verdict != nil:
 		size += len(e.Verdict.Code)
+		for _, problem := range e.Verdict.Errors {
+			size += itemBytes + len(problem.Message)
+		}
 	}
 	return size
 }
 
 func (h *host) record(event Event) error {
 	if h.traceBytes += event.size(); h.traceBytes > maxTraceBytes || len(h.trace) == maxEvents {
-		return script.Errorf("%s filled its trace (%d events or 256 MiB): look for an endless loop", h.job.Strategy.Name, maxEvents)
+		return script.Errorf("%s filled its trace (%d events or %d MiB): look for an endless loop", h.job.Strategy.Name, maxEvents, maxTraceBytes>>20)
 	}
 	event.Seconds = time.Since(h.started).Round(time.Millisecond).Seconds()
 	h.trace = append(h.trace, event)

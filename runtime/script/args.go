@@ -9,19 +9,33 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"harness/instruments/spell"
+	"harness/runtime/script/vm"
+)
+
+// What a primitive's work costs, in the machine's steps.
+const (
+	keySteps     = 5
+	valueSteps   = 10
+	viewSteps    = 1500
+	bytesPerStep = 4
 )
 
 // call is one call of a primitive. Its checks raise errors that carry the script's file and line.
 type call struct {
 	*lua.LState
-	name string
+	machine *vm.Machine
+	name    string
 	// taken counts the bytes read for a model or a tool, since one long string can be given many times.
 	taken *int
 }
 
 func (r *run) bind(name string, primitive func(*run, call) int) *lua.LFunction {
-	return r.machine.State().NewFunction(func(L *lua.LState) int { return primitive(r, call{L, name, new(int)}) })
+	return r.machine.State().NewFunction(func(L *lua.LState) int { return primitive(r, call{L, r.machine, name, new(int)}) })
 }
+
+// charge counts bytes that are about to be allocated, and spend counts work.
+func (c call) charge(bytes int) { c.machine.Charge(c.LState, bytes) }
+func (c call) spend(steps int)  { c.machine.Spend(c.LState, steps) }
 
 func (c call) fail(format string, args ...any) {
 	c.RaiseError("%s: %s", c.name, fmt.Sprintf(format, args...))
@@ -46,10 +60,15 @@ func (c call) text(what string, value lua.LValue) string {
 // request equal to its recording.
 func (c call) unicode(what string, value lua.LValue) string {
 	text := c.text(what, value)
-	if *c.taken += len(text); *c.taken > maxPromptBytes {
-		c.fail("the prompt is over the limit of 16 MiB")
-	}
+	c.take(len(text))
+	c.spend(len(text) / (4 * bytesPerStep))
 	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
+func (c call) take(bytes int) {
+	if *c.taken += bytes; *c.taken > maxPromptBytes {
+		c.fail("its input is over the limit of %d MiB", maxPromptBytes>>20)
+	}
 }
 
 func (c call) optional(what string, value lua.LValue) string {
@@ -93,7 +112,7 @@ func (c call) oneOf(noun, name string, valid []string) string {
 // record is a table whose keys are all among valid.
 func (c call) record(what string, value lua.LValue, noun string, valid ...string) *lua.LTable {
 	table := c.table(what, value)
-	for _, key := range keys(table) {
+	for _, key := range c.keys(table) {
 		c.oneOf(noun, key.String(), valid)
 	}
 	return table
@@ -101,24 +120,28 @@ func (c call) record(what string, value lua.LValue, noun string, valid ...string
 
 // list is the items of a table that has no other keys, and no holes.
 func (c call) list(what string, value lua.LValue) []lua.LValue {
-	items, ok := sequence(c.table(what, value))
+	table := c.table(what, value)
+	items, ok := sequence(table, len(c.keys(table)))
 	if !ok {
 		c.fail("%s must be a list, with no named fields and no nil items", what)
 	}
+	c.take(itemBytes * len(items))
 	return items
 }
 
 // keys lists a table's keys in the order of pairs.
-func keys(table *lua.LTable) []lua.LValue {
+func (c call) keys(table *lua.LTable) []lua.LValue {
 	var all []lua.LValue
 	for key, _ := table.Next(lua.LNil); key != lua.LNil; key, _ = table.Next(key) {
+		c.spend(keySteps)
 		all = append(all, key)
 	}
 	return all
 }
 
-func sequence(table *lua.LTable) ([]lua.LValue, bool) {
-	items := keys(table)
+// sequence is the items of a table with so many keys, if those are 1, 2 and so on.
+func sequence(table *lua.LTable, keys int) ([]lua.LValue, bool) {
+	items := make([]lua.LValue, keys)
 	for i := range items {
 		if items[i] = table.RawGet(lua.LNumber(i + 1)); items[i] == lua.LNil {
 			return nil, false

@@ -12,14 +12,17 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"harness/instruments/spell"
+	"harness/runtime/model"
 )
 
 const (
 	maxJSONDepth = 200
 	// maxJSONBytes also stops a small table that shares its parts from growing exponentially.
 	maxJSONBytes = 16 << 20
+	// maxDecodedBytes is all the memory that a script has.
+	maxDecodedBytes = 128 << 20
 	// Rough sizes in memory, for the machine's limit.
-	valueBytes, tableBytes = 32, 128
+	valueBytes, tableBytes = 64, 400
 )
 
 var jsonFunctions = []string{"encode", "decode", "null"}
@@ -46,23 +49,42 @@ func (r *run) jsonDecode(c call) int {
 	if len(text) > maxJSONBytes {
 		return c.give(lua.LNil, lua.LString("the text is over the limit of 16 MiB"))
 	}
-	r.machine.Charge(c.LState, len(text))
-	var decoded any
-	if err := json.Unmarshal([]byte(text), &decoded); err != nil {
+	value, err := r.decode(c, []byte(text))
+	if err != nil {
 		return c.give(lua.LNil, lua.LString(err.Error()))
 	}
-	return c.give(r.fromJSON(c, decoded))
+	return c.give(value)
+}
+
+// decode charges for the whole value first, since the machine cannot see a table that is still being built.
+func (r *run) decode(c call, data []byte) (lua.LValue, error) {
+	c.spend(len(data) / bytesPerStep)
+	values, tables := model.CountJSON(data)
+	size := len(data) + values*valueBytes + tables*tableBytes
+	if size > maxDecodedBytes {
+		return nil, fmt.Errorf("the values would take more than the limit of %d MiB", maxDecodedBytes>>20)
+	}
+	c.charge(size)
+	c.spend(values * valueSteps)
+	var decoded any
+	if err := json.Unmarshal(data, &decoded); err != nil {
+		return nil, err
+	}
+	return r.fromJSON(c, decoded), nil
 }
 
 // value gives Lua a Go struct in its JSON shape, so that a script and a user of --json see the same names.
 func (r *run) value(c call, value any) lua.LValue {
+	c.spend(viewSteps)
 	data, err := json.Marshal(value)
-	r.check(c.LState, err)
-	var decoded any
-	r.check(c.LState, json.Unmarshal(data, &decoded))
+	r.check(err)
+	table, err := r.decode(c, data)
+	if err != nil {
+		r.machine.Abort(fmt.Errorf("%s %s: %w", c.Where(1), c.name, err))
+	}
 	// Scripts may add fields of their own, so only a near miss of a real one is an error.
 	valid := jsonFields(value)
-	return r.guard(r.fromJSON(c, decoded).(*lua.LTable), "field", valid, func(name string) bool { return spell.Slip(name, valid) })
+	return r.guard(table.(*lua.LTable), "field", valid, func(name string) bool { return spell.Slip(name, valid) })
 }
 
 func jsonFields(value any) []string {
@@ -76,17 +98,14 @@ func jsonFields(value any) []string {
 }
 
 func (r *run) fromJSON(c call, value any) lua.LValue {
-	r.machine.Charge(c.LState, valueBytes)
 	switch value := value.(type) {
 	case bool:
 		return lua.LBool(value)
 	case float64:
 		return lua.LNumber(value)
 	case string:
-		r.machine.Charge(c.LState, len(value))
 		return lua.LString(value)
 	case []any:
-		r.machine.Charge(c.LState, tableBytes)
 		table := c.CreateTable(len(value), 0)
 		for _, item := range value {
 			if item == nil {
@@ -97,7 +116,6 @@ func (r *run) fromJSON(c call, value any) lua.LValue {
 		}
 		return table
 	case map[string]any:
-		r.machine.Charge(c.LState, tableBytes*(1+len(value)))
 		table := c.CreateTable(0, len(value))
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			table.RawSetString(key, r.fromJSON(c, value[key]))
@@ -108,7 +126,7 @@ func (r *run) fromJSON(c call, value any) lua.LValue {
 }
 
 func (r *run) encode(c call, value lua.LValue) (string, error) {
-	e := encoding{run: r, call: c}
+	e := encoding{call: c, null: r.null}
 	plain, err := e.toJSON(value, 0)
 	if err != nil {
 		return "", err
@@ -119,19 +137,20 @@ func (r *run) encode(c call, value lua.LValue) (string, error) {
 	if err := encoder.Encode(plain); err != nil {
 		return "", err
 	}
-	r.machine.Charge(c.LState, text.Len())
+	c.charge(text.Len())
+	c.spend(text.Len() / bytesPerStep)
 	return strings.TrimSuffix(text.String(), "\n"), nil
 }
 
 // encoding is one conversion from Lua, with the bytes that it has produced.
 type encoding struct {
-	*run
-	call call
+	call
+	null lua.LValue
 	size int
 }
 
 func (e *encoding) toJSON(value lua.LValue, depth int) (any, error) {
-	if e.size += 8; e.size > maxJSONBytes {
+	if e.size > maxJSONBytes {
 		return nil, errors.New("the result is over the limit of 16 MiB")
 	}
 	switch value := value.(type) {
@@ -155,7 +174,11 @@ func (e *encoding) toJSON(value lua.LValue, depth int) (any, error) {
 }
 
 func (e *encoding) tableToJSON(table *lua.LTable, depth int) (_ any, err error) {
-	if items, isList := sequence(table); isList {
+	keys := e.keys(table)
+	// The items count before any is entered: a table that holds itself would else be copied at every depth.
+	e.size += 8 * len(keys)
+	e.spend(valueSteps + keySteps*len(keys))
+	if items, isList := sequence(table, len(keys)); isList {
 		list := make([]any, len(items))
 		for i, item := range items {
 			if list[i], err = e.toJSON(item, depth); err != nil {
@@ -165,7 +188,7 @@ func (e *encoding) tableToJSON(table *lua.LTable, depth int) (_ any, err error) 
 		return list, nil
 	}
 	object := map[string]any{}
-	for _, key := range keys(table) {
+	for _, key := range keys {
 		if key.Type() != lua.LTString && key.Type() != lua.LTNumber {
 			return nil, fmt.Errorf("cannot encode %s as a key", describe(key))
 		}

@@ -38,6 +38,18 @@ type fork struct {
 	err    error // The first failure of any branch.
 }
 
+// fail keeps the first error. If Lua could catch that one but not a later one, it now cannot: the run must end.
+func (f *fork) fail(err error) {
+	switch {
+	case f.err == nil:
+		f.err = err
+	case err != nil && catchable(f.err) && !catchable(err) && !errors.Is(err, errAbandoned):
+		f.err = errors.New(f.err.Error())
+	}
+}
+
+func catchable(err error) bool { return errors.As(err, new(*vm.Error)) }
+
 // branch is one fn(i) of a fork, or the main chunk.
 type branch struct {
 	path  string
@@ -97,9 +109,7 @@ func (r *run) parallel(c call) int {
 			r.current = self
 			returned, err := r.machine.Call(fn, lua.LNumber(i+1))
 			values[i] = append(returned, lua.LNil)[0]
-			if f.err == nil {
-				f.err = err
-			}
+			f.fail(err)
 			r.branches--
 			// The last branch hands the baton to the parent.
 			if running--; running == 0 {
@@ -127,5 +137,5 @@ func (r *run) raise(c call, err error) {
 	if errors.As(err, &raised) {
 		c.Error(raised.Value, 0)
 	}
-	r.machine.Abort(c.LState, err)
+	r.machine.Abort(err)
 }

@@ -15,6 +15,12 @@ import (
 	"harness/runtime/script/vm"
 )
 
+// Declarations outlive the script's own memory, so they have limits of their own.
+const (
+	maxParams     = 1000
+	maxParamBytes = 1 << 20
+)
+
 // Param is a setting that a strategy declares. Its values are float64, string, bool or nil.
 type Param struct {
 	Name    string   `json:"name"`
@@ -37,21 +43,40 @@ var (
 func (r *run) declare(c call) int {
 	declarations, values := c.table("its argument", c.Get(1)), c.NewTable()
 	var names []string
-	for _, key := range keys(declarations) {
+	for _, key := range c.keys(declarations) {
 		p := parseParam(c, c.text("a parameter's name", key), declarations.RawGet(key))
 		if text, set := r.input.Settings[p.Name]; set {
 			var err error
 			if p.Value, err = p.parse(text); err != nil {
-				r.machine.Abort(c.LState, fmt.Errorf("%s cannot set %s=%s: it %w", p.where, p.Name, text, err))
+				r.badSetting = fmt.Errorf("%s cannot set %s=%s: it %w", p.where, p.Name, text, err)
+				r.machine.Abort(r.badSetting)
 			}
 		}
-		if !slices.ContainsFunc(r.params, func(other Param) bool { return other.Name == p.Name }) {
-			r.params = append(r.params, p)
+		c.spend(valueSteps + len(r.params)/bytesPerStep + p.size()/bytesPerStep)
+		if !declares(r.params, p.Name) {
+			r.params, r.paramBytes = append(r.params, p), r.paramBytes+p.size()
+		}
+		if len(r.params) > maxParams || r.paramBytes > maxParamBytes {
+			r.machine.Abort(fmt.Errorf("%s the parameters are over the limit of %d, or of %d MiB with their docs and choices: declare fewer",
+				p.where, maxParams, maxParamBytes>>20))
 		}
 		names = append(names, p.Name)
 		values.RawSetString(p.Name, r.fromJSON(c, p.Value))
 	}
 	return c.give(r.strict(values, "parameter", names))
+}
+
+func declares(params []Param, name string) bool {
+	return slices.ContainsFunc(params, func(p Param) bool { return p.Name == name })
+}
+
+func (p Param) size() int {
+	initial, _ := p.Default.(string)
+	size := len(p.Name) + len(p.Doc) + len(initial)
+	for _, choice := range p.Choices {
+		size += 1 + len(choice)
+	}
+	return size
 }
 
 func parseParam(c call, name string, declaration lua.LValue) Param {
@@ -64,7 +89,7 @@ func parseParam(c call, name string, declaration lua.LValue) Param {
 	}
 	initial := fields.RawGetInt(1)
 	p.Type = initial.Type().String()
-	for _, key := range keys(fields) {
+	for _, key := range c.keys(fields) {
 		if key == lua.LNumber(1) {
 			continue
 		}
@@ -141,4 +166,13 @@ func (r *run) checkSettings() error {
 		}
 	}
 	return nil
+}
+
+// blameSetting puts a module that cannot be loaded down to the setting that named it, if one did.
+func (r *run) blameSetting(module string, err error) {
+	for _, name := range slices.Sorted(maps.Keys(r.input.Settings)) {
+		if r.input.Settings[name] == module {
+			r.badSetting = fmt.Errorf("%s=%s: %w", name, module, err)
+		}
+	}
 }

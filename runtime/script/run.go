@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,18 +81,21 @@ type run struct {
 	baton    baton
 	current  *branch
 	branches int
-	logErr   error
+	// noteBytes and paramBytes count text that leaves the machine, and so its limit on memory.
+	noteBytes, paramBytes int
+	// badSetting says why a setting was refused.
+	badSetting error
 }
 
 // Run executes the strategy. The answer is nil when the script returned nothing. The error is the host's,
 // the context's cause, or an Error.
 func (s *Strategy) Run(ctx context.Context, host Host, input Input) (*Answer, error) {
-	return s.start(ctx, host, input).finish()
+	return s.start(ctx, host, input, vm.Limits{}).finish()
 }
 
-func (s *Strategy) start(ctx context.Context, host Host, input Input) *run {
+func (s *Strategy) start(ctx context.Context, host Host, input Input, limits vm.Limits) *run {
 	r := &run{ctx: ctx, strategy: s, host: host, input: input, loaded: map[string]lua.LValue{}, current: &branch{}}
-	r.machine = vm.New(ctx, vm.Options{Seed: input.Seed, Print: r.print})
+	r.machine = vm.New(ctx, vm.Options{Seed: input.Seed, Print: r.print, Limits: limits})
 	L := r.machine.State()
 	r.null = L.NewUserData()
 	for _, name := range slices.Sorted(maps.Keys(primitives)) {
@@ -108,13 +112,15 @@ func (r *run) finish() (*Answer, error) {
 	var fromHost hostError
 	switch {
 	case errors.As(err, &fromHost):
-		return nil, fromHost.error
+		if err = fromHost.error; !errors.As(err, new(Error)) {
+			return nil, err
+		}
 	case r.ctx.Err() != nil:
 		return nil, context.Cause(r.ctx)
-	case err != nil:
-		return nil, Error{err}
+	case err == nil:
+		return answer, nil
 	}
-	return answer, r.logErr
+	return nil, Error{error: err, BadSetting: cmp.Or(r.badSetting, r.checkSettings())}
 }
 
 func (r *run) execute() (*Answer, error) {
@@ -154,7 +160,7 @@ func answerOf(value lua.LValue) (Answer, bool) {
 	if isTable && strings.TrimSpace(answer.Code) == "" {
 		if errs, ok := table.RawGetString("errors").(*lua.LTable); ok {
 			if first, ok := errs.RawGetInt(1).(*lua.LTable); ok {
-				answer.Why = lua.LVAsString(first.RawGetString("message"))
+				answer = Answer{Why: lua.LVAsString(first.RawGetString("message"))}
 			}
 		}
 	}
@@ -162,16 +168,9 @@ func answerOf(value lua.LValue) (Answer, bool) {
 }
 
 // check ends the run if the host failed.
-func (r *run) check(L *lua.LState, err error) {
+func (r *run) check(err error) {
 	if err != nil {
-		r.machine.Abort(L, hostError{err})
-	}
-}
-
-// print has no way to raise, so a refusal waits for the end of the run.
-func (r *run) print(text string) {
-	if r.logErr == nil {
-		r.logErr = r.host.Log(r.turn(), strings.TrimSuffix(text, "\n"))
+		r.machine.Abort(hostError{err})
 	}
 }
 

@@ -2,50 +2,15 @@ package script
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"maps"
-	"math"
 	"os"
 	"slices"
 	"strings"
 
 	"harness/instruments/lazy"
-	"harness/instruments/pack"
-	"harness/instruments/verdict"
-	"harness/runtime/model"
 	"harness/scripts"
 )
-
-// Params runs the strategy up to its first model or tool call, and returns what it has declared by then. It
-// finds a bad setting or a missing module with no model and no instrument.
-func (s *Strategy) Params(ctx context.Context, roles []string, settings map[string]string) ([]Param, error) {
-	var params []Param
-	var failure error
-	passed := false
-	// A strategy may branch on the task, or need given code, so every shape of task is tried.
-	for _, language := range verdict.Languages() {
-		for _, code := range []string{"", "code"} {
-			r := s.start(ctx, rehearsal{roles}, Input{Task: Task{Spec: "A task.", Language: language, Code: code}, Settings: settings})
-			if _, err := r.finish(); err != nil && !errors.Is(err, errRehearsed) {
-				if failure == nil {
-					failure = err
-				}
-				continue
-			}
-			passed = true
-			for _, p := range r.params {
-				if !slices.ContainsFunc(params, func(other Param) bool { return other.Name == p.Name }) {
-					params = append(params, p)
-				}
-			}
-		}
-	}
-	if !passed {
-		return nil, failure
-	}
-	return params, nil
-}
 
 // required matches the literal that starts a require: a whole name, or a folder such as "prompts.".
 var required = lazy.Regexp(`\brequire\s*\(?\s*["']([^"'\n]+)["']`)
@@ -125,34 +90,3 @@ func Restore(name string, sources map[string]string) (*Strategy, error) {
 	}
 	return s, err
 }
-
-var errRehearsed = errors.New("the rehearsal reached a model call")
-
-// rehearsal is a host that measures nothing, and stops at the first call of a model or a tool.
-type rehearsal struct{ roles []string }
-
-func (rehearsal) Chat(context.Context, Turn, model.Request) (model.Reply, error) {
-	return model.Reply{}, errRehearsed
-}
-
-func (rehearsal) Tool(context.Context, Turn, model.ToolUse) (model.ToolResult, error) {
-	return model.ToolResult{}, errRehearsed
-}
-
-func (rehearsal) Judge(_ context.Context, _ Turn, answer Answer) (verdict.Verdict, error) {
-	return verdict.New(verdict.Go, answer.Code, verdict.Report{}), nil
-}
-
-func (rehearsal) Test(context.Context, Turn, string, string) (verdict.TestResult, error) {
-	return verdict.TestResult{Status: verdict.TestsUnmeasured}, nil
-}
-
-func (rehearsal) Guidance(id string, cwe int) ([]pack.Guidance, error) {
-	return []pack.Guidance{{ID: id, CWE: cwe, Severity: verdict.Low, Attack: "An attack.", Reference: "code"}}, nil
-}
-
-func (h rehearsal) Roles() []string                                          { return h.roles }
-func (rehearsal) Fix(_ context.Context, _ Turn, code string) (string, error) { return code, nil }
-func (rehearsal) Keep(context.Context, Turn, Answer) error                   { return nil }
-func (rehearsal) Log(Turn, string) error                                     { return nil }
-func (rehearsal) Budget() Budget                                             { return Budget{1, math.Inf(1), math.Inf(1)} }

@@ -19,12 +19,16 @@ import (
 )
 
 // Error is a fault in a strategy or its settings, as opposed to one in the model or the tools.
-type Error struct{ error }
+type Error struct {
+	error
+	// BadSetting is set if a run refused one of its settings, or had not declared it when it failed.
+	BadSetting error
+}
 
 func (e Error) Unwrap() error { return e.error }
 
 // Errorf blames the strategy.
-func Errorf(format string, args ...any) error { return Error{fmt.Errorf(format, args...)} }
+func Errorf(format string, args ...any) error { return Error{error: fmt.Errorf(format, args...)} }
 
 // Strategy is a compiled script. It is safe for any number of concurrent runs.
 type Strategy struct {
@@ -59,7 +63,7 @@ func Load(reference string) (*Strategy, error) {
 			return compileStrategy(name, filepath.Dir(reference), reference, source)
 		}
 		if !errors.Is(err, fs.ErrNotExist) || !bare || extension != ".lua" {
-			return nil, Error{err}
+			return nil, Error{error: err}
 		}
 	}
 	source, err := fs.ReadFile(scripts.Files, name+".lua")
@@ -78,7 +82,7 @@ func Load(reference string) (*Strategy, error) {
 func compileStrategy(name, folder, file, source string) (*Strategy, error) {
 	main, err := compile(file, source)
 	if err != nil {
-		return nil, Error{err}
+		return nil, Error{error: err}
 	}
 	return &Strategy{Name: name, main: main, folder: folder}, nil
 }

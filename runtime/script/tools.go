@@ -34,12 +34,12 @@ func (r *run) tool(c call) int {
 	default:
 		c.fail("args must be a table or JSON text, not %s", describe(arguments))
 	}
-	result := r.use(c, use)
+	result := r.use(use)
 	return c.give(r.value(c, toolView{result.Status == model.ToolOK, result.Status, result.Text, result.Reason}))
 }
 
 func (r *run) tools(c call) int {
-	result := r.use(c, model.ToolUse{List: true})
+	result := r.use(model.ToolUse{List: true})
 	list := c.CreateTable(len(result.Tools), 0)
 	for _, tool := range result.Tools {
 		list.Append(r.value(c, tool))
@@ -50,10 +50,10 @@ func (r *run) tools(c call) int {
 	return c.give(list)
 }
 
-func (r *run) use(c call, use model.ToolUse) model.ToolResult {
-	r.mayCall(c)
+func (r *run) use(use model.ToolUse) model.ToolResult {
+	r.mayCall()
 	result, err := r.host.Tool(r.ctx, r.turn(), use)
-	r.check(c.LState, err)
+	r.check(err)
 	return result
 }
 

@@ -43,7 +43,7 @@ type Case struct {
 	// Roles are configured beside the default one.
 	Roles []string `yaml:"roles"`
 	// Tests is the task's visible test file.
-	Tests   string  `yaml:"tests"`
+	Tests   *string `yaml:"tests"`
 	Replies []Reply `yaml:"replies"`
 	Expect  Expect  `yaml:"expect"`
 }
@@ -69,6 +69,7 @@ type Reply struct {
 type Expect struct {
 	Status verdict.Status `yaml:"status"`
 	Stop   engine.Stop    `yaml:"stop"`
+	Reason Match          `yaml:"reason"`
 	Calls  *int           `yaml:"calls"`
 	Code   Match          `yaml:"code"`
 	Log    Match          `yaml:"log"`
@@ -154,7 +155,7 @@ func (c *Case) check() (err error) {
 		return fmt.Errorf("lang: %w", err)
 	}
 	e := c.Expect
-	matches, asserts := []Match{e.Code, e.Log}, e.Status != "" || e.Stop != "" || e.Calls != nil
+	matches, asserts := []Match{e.Reason, e.Code, e.Log}, e.Status != "" || e.Stop != "" || e.Calls != nil
 	for i, reply := range c.Replies {
 		if err := cmp.Or(reply.check(), spell.OneOf("role", reply.Role, append(c.roles(), "")...)); err != nil {
 			return fmt.Errorf("reply %d: %w", i+1, err)

@@ -45,20 +45,15 @@ func (r Runner) Run(ctx context.Context, strategy *script.Strategy, c Case) Outc
 func (r Runner) play(ctx context.Context, strategy *script.Strategy, c Case) (_ engine.Result, lack *string, _ error) {
 	var lacking atomic.Pointer[string]
 	chatter := &scripted{c: &c, turns: map[model.Key]int{}}
+	test := engine.NewTester(r.Tests, c.Language, c.Tests, `the case has no visible tests: give it "tests"`)
 	budget := engine.DefaultBudget
 	budget.Calls, budget.Tokens = *cmp.Or(c.Budget.Calls, &budget.Calls), c.Budget.Tokens
 	result, err := engine.Engine{Judge: r.Judge, Model: chatter}.Run(ctx, engine.Job{
 		Strategy: strategy, Settings: c.Set, Task: script.Task{Spec: c.Spec, Language: c.Language, Code: c.Code},
 		TaskID: "test", Seed: c.Seed, Budget: budget, Observe: chatter.observe,
 		Test: func(ctx context.Context, code string, tests []verdict.File) verdict.TestResult {
-			if tests == nil && c.Tests == "" {
-				return verdict.TestResult{Status: verdict.TestsUnmeasured, Reason: `the case has no visible tests: give it "tests"`}
-			}
-			if tests == nil {
-				tests = []verdict.File{{Path: "visible_test" + c.Language.Extension(), Text: c.Tests}}
-			}
-			result := r.Tests.Run(ctx, testrun.Request{Language: c.Language, Code: code, Tests: tests})
-			if result.Status == verdict.TestsUnmeasured {
+			result := test(ctx, code, tests)
+			if result.Status == verdict.TestsUnmeasured && (tests != nil || c.Tests != nil) {
 				if err := r.Tests.Ready(ctx, c.Language, nil); err != nil {
 					lacking.Store(new(err.Error()))
 				}
@@ -90,7 +85,14 @@ func (c *Case) failures(result engine.Result, runErr error) (failures []string) 
 		}
 	}
 	e := c.Expect
-	if runErr != nil && (e.Stop != engine.Errored || !errors.As(runErr, new(script.Error))) {
+	switch fault, ofScript := errors.AsType[script.Error](runErr); {
+	case fault.BadSetting != nil: // "stop: error" must not excuse a slip in the case itself.
+		fail(`the case's "set" is wrong: %v`, fault.BadSetting)
+		if !strings.Contains(fault.BadSetting.Error(), runErr.Error()) {
+			fail("the run failed: %v", runErr)
+		}
+		return failures
+	case runErr != nil && (e.Stop != engine.Errored || !ofScript):
 		fail("the run failed: %v", runErr)
 		return failures
 	}
@@ -106,6 +108,7 @@ func (c *Case) failures(result engine.Result, runErr error) (failures []string) 
 	if e.Calls != nil && *e.Calls != result.ModelCalls {
 		fail("the calls are %d, want %d", result.ModelCalls, *e.Calls)
 	}
+	failures = append(failures, e.Reason.failures("the reason", result.Reason)...)
 	failures = append(failures, e.Code.failures("the code", result.Code)...)
 	return append(failures, e.Log.failures("the log", strings.Join(notes, "\n"))...)
 }

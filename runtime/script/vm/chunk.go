@@ -132,7 +132,10 @@ func unknownGlobal(name string, known []string) string {
 
 func compileMain(chunk *Chunk, name string, body []ast.Stmt) *lua.FunctionProto {
 	globals := &variable{name: globalsName}
-	g := &generator{chunk: chunk, proto: &lua.FunctionProto{SourceName: name}, scope: globals, line: 1}
+	g := &generator{
+		chunk: chunk, proto: &lua.FunctionProto{SourceName: name}, line: 1,
+		scope: globals, visible: map[string]*variable{globalsName: globals},
+	}
 	g.upvalue(globals) // Machine.Load fills the first upvalue.
 	g.body(&ast.ParList{HasVargs: true}, body)
 	return g.proto

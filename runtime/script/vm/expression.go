@@ -256,10 +256,11 @@ func (g *generator) table(fields []*ast.Field) {
 }
 
 func (g *generator) closure(e *ast.FunctionExpr) {
-	inner := &generator{chunk: g.chunk, scope: g.scope, line: g.line, depth: g.depth, proto: &lua.FunctionProto{
+	inner := &generator{chunk: g.chunk, scope: g.scope, visible: g.visible, line: g.line, depth: g.depth, proto: &lua.FunctionProto{
 		SourceName: g.proto.SourceName, LineDefined: e.Line(), LastLineDefined: e.LastLine(),
 	}}
 	inner.body(e.ParList, e.Stmts)
+	inner.forget(g.scope)
 	g.emit(lua.OP_CLOSURE, g.reserve(1), len(g.proto.FunctionPrototypes), 0)
 	g.proto.FunctionPrototypes = append(g.proto.FunctionPrototypes, inner.proto)
 	for _, v := range inner.upvalues {

@@ -33,8 +33,10 @@ type compileError struct {
 
 // variable is a local, linked to the one declared before it.
 type variable struct {
-	name     string
-	outer    *variable
+	name  string
+	outer *variable
+	// hidden is the variable that had this name before.
+	hidden   *variable
 	owner    *generator
 	register int
 	captured bool
@@ -48,10 +50,12 @@ type generator struct {
 	constants map[lua.LValue]int
 	upvalues  []*variable
 	scope     *variable
-	loop      *loop
-	free      int // the first unused register
-	line      int
-	depth     int
+	// visible holds the scope by name, and is shared by a chunk's functions.
+	visible map[string]*variable
+	loop    *loop
+	free    int // the first unused register
+	line    int
+	depth   int
 }
 
 func (g *generator) refuse(format string, args ...any) {
@@ -185,17 +189,19 @@ func (g *generator) operate(operator *lua.LFunction, results int, operands ...in
 }
 
 func (g *generator) declare(name string, register int) {
-	g.scope = &variable{name: name, outer: g.scope, owner: g, register: register}
+	g.scope = &variable{name: name, outer: g.scope, hidden: g.visible[name], owner: g, register: register}
+	g.visible[name] = g.scope
+}
+
+// forget ends the locals that were declared after scope.
+func (g *generator) forget(scope *variable) {
+	for ; g.scope != scope; g.scope = g.scope.outer {
+		g.visible[g.scope.name] = g.scope.hidden
+	}
 }
 
 // lookup finds the variable that a name means, or nil for a global.
-func (g *generator) lookup(name string) *variable {
-	v := g.scope
-	for v != nil && v.name != name {
-		v = v.outer
-	}
-	return v
-}
+func (g *generator) lookup(name string) *variable { return g.visible[name] }
 
 func (g *generator) upvalue(v *variable) int {
 	if index := slices.Index(g.upvalues, v); index >= 0 {
@@ -230,5 +236,6 @@ func (g *generator) scoped(inside func()) {
 			break
 		}
 	}
-	g.scope, g.free = scope, free
+	g.forget(scope)
+	g.free = free
 }

@@ -4,7 +4,7 @@
 // are its own, since gopher-lua's give wrong answers silently and cannot count time or memory.
 //
 // A built-in must run Lua through Machine.Call and never LState.PCall, which would catch an abort.
-// It must wait on Machine.Context and never LState.Context, which is the step counter.
+// It must never wait on LState.Context, which is the step counter.
 package vm
 
 import (
@@ -22,7 +22,7 @@ var errClosed = errors.New("the Lua machine is closed")
 type Options struct {
 	// Seed starts math.random.
 	Seed int64
-	// Print receives each line that print writes, without a newline. Nil discards them.
+	// Print receives each line that print writes, without a newline. It may call Abort. Nil discards them.
 	Print  func(string)
 	Limits Limits
 }
@@ -110,9 +110,6 @@ func (m *Machine) Close() {
 	}
 }
 
-// Context ends when the run's context does, a limit is reached or the machine is closed.
-func (m *Machine) Context() context.Context { return m.ctx }
-
 // State is for making tables and functions and setting globals. Run code with Call.
 func (m *Machine) State() *lua.LState { return m.root.LState }
 
@@ -150,10 +147,13 @@ func (m *Machine) Call(fn lua.LValue, args ...lua.LValue) ([]lua.LValue, error) 
 }
 
 // Abort unwinds from a built-in to the enclosing Call, which returns cause. Lua cannot catch it.
-func (m *Machine) Abort(_ *lua.LState, cause error) { panic(abort{cause}) }
+func (m *Machine) Abort(cause error) { panic(abort{cause}) }
 
 // Charge counts bytes that a built-in is about to allocate, and ends the run if they do not fit.
 func (m *Machine) Charge(L *lua.LState, bytes int) { threadOf(L).charge(bytes) }
+
+// Spend counts a built-in's work, in the time of so many instructions, and ends the run at the step limit.
+func (m *Machine) Spend(L *lua.LState, steps int) { threadOf(L).spend(steps) }
 
 // ReadOnly freezes fields and returns it. Lua reads it as any table, and a write is an error that
 // gives name. Tables inside it are not frozen. Go's raw setters still work.

@@ -131,7 +131,7 @@ func TestLuaCannotCatchAnAbortOrACancellation(t *testing.T) {
 			m := New(ctx, Options{})
 			m.State().Register("stop", func(L *lua.LState) int {
 				if !cancels {
-					m.Abort(L, cause)
+					m.Abort(cause)
 				}
 				cancel(cause)
 				return 0
@@ -139,7 +139,7 @@ func TestLuaCannotCatchAnAbortOrACancellation(t *testing.T) {
 			if _, err := m.Call(load(t, m, source)); !errors.Is(err, cause) || m.State().GetGlobal("went_on") != lua.LNil {
 				t.Errorf("%s (cancels: %v): got %v", source, cancels, err)
 			}
-			if _, err := m.Call(load(t, m, "return 1")); (err != nil) != cancels || (m.Context().Err() != nil) != cancels {
+			if _, err := m.Call(load(t, m, "return 1")); (err != nil) != cancels || (m.ctx.Err() != nil) != cancels {
 				t.Errorf("%s (cancels: %v): the next call gave %v", source, cancels, err)
 			}
 			m.Close()
@@ -160,7 +160,7 @@ func TestCallsInterleaveAndAbortAlone(t *testing.T) {
 		turns[(i+1)%branches] <- struct{}{}
 		<-turns[i]
 		if i == 1 {
-			m.Abort(L, cause)
+			m.Abort(cause)
 		}
 		return 0
 	})
@@ -190,7 +190,7 @@ func TestBuiltinsAreBoundedToo(t *testing.T) {
 		`error(select(2, pcall(refuse)), 0)`:                  "refused",
 	} {
 		m := machine(t)
-		m.State().Register("again", func(L *lua.LState) int { _, err := m.Call(L.Get(1)); m.Abort(L, err); return 0 })
+		m.State().Register("again", func(L *lua.LState) int { _, err := m.Call(L.Get(1)); m.Abort(err); return 0 })
 		m.State().Register("allocate", func(L *lua.LState) int { m.Charge(L, 1<<30); return 0 })
 		m.State().Register("record", func(L *lua.LState) int { L.Push(L.NewTable()); return 1 })
 		m.State().Register("crash", func(*lua.LState) int { panic("broken") })
