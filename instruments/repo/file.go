@@ -50,7 +50,7 @@ func readRegular(open opener, name string, limit int64) ([]byte, error) {
 }
 
 func readUpTo(file *os.File, size, limit int64) ([]byte, error) {
-	data := bytes.NewBuffer(make([]byte, 0, min(size, limit)+bytes.MinRead))
+	data := bytes.NewBuffer(make([]byte, 0, min(size, limit)+1+bytes.MinRead))
 	_, err := data.ReadFrom(io.LimitReader(file, limit+1))
 	return data.Bytes(), err
 }

@@ -89,7 +89,7 @@ func (c *checkout) readIndex(dir string) {
 	c.indexUnread = true
 	defer func() { _ = recover() }() // The decoder trusts lengths in the file.
 	var decoded index.Index
-	if err != nil || index.NewDecoder(bytes.NewReader(data)).Decode(&decoded) != nil {
+	if err != nil || len(data) > maxIndexBytes || index.NewDecoder(bytes.NewReader(data)).Decode(&decoded) != nil {
 		return
 	}
 	c.indexUnread, c.tracked = false, map[string]bool{}

@@ -11,8 +11,6 @@ import (
 	"sort"
 	"strings"
 
-	"golang.org/x/tools/go/ast/astutil"
-
 	"harness/instruments/syntax"
 	"harness/instruments/verdict"
 )
@@ -65,7 +63,9 @@ func treeStatement(root *syntax.Node, offset int) (statement, bool) {
 		if isBlock(n) || child.Kind == "decorator" {
 			found = child
 		}
-		scope += scopeName(n, child)
+		if !isBlock(n) { // It has no name, and is slow to search for one.
+			scope += scopeName(n, child)
+		}
 		n = child
 	}
 	if found == nil {
@@ -102,14 +102,13 @@ func leaves(n *syntax.Node, words []string) []string {
 func goLocator(text string) locator {
 	fset := token.NewFileSet()
 	tree, err := parser.ParseFile(fset, "", text, parser.SkipObjectResolution)
+	children := goChildren{}
 	return func(offset int) (statement, bool) {
 		if err != nil {
 			return statement{}, false
 		}
-		at := tree.FileStart + token.Pos(offset)
-		nodes, _ := astutil.PathEnclosingInterval(tree, at, at+1)
 		var found statement
-		for _, node := range nodes {
+		for _, node := range slices.Backward(children.around(tree, tree.FileStart+token.Pos(offset))) {
 			switch n := node.(type) {
 			case *ast.FuncDecl:
 				if found.scope += n.Name.Name; n.Recv != nil && len(n.Recv.List) > 0 {
@@ -133,6 +132,34 @@ func goLocator(text string) locator {
 		}
 		return found, found.tokens != nil
 	}
+}
+
+// goChildren remembers the children of nodes. astutil lists them again for each search, and a block may hold thousands of findings.
+type goChildren map[ast.Node][]ast.Node
+
+// around lists the nodes that hold a position, the outermost first.
+func (c goChildren) around(node ast.Node, at token.Pos) (path []ast.Node) {
+	for {
+		path = append(path, node)
+		children := c.of(node)
+		i := sort.Search(len(children), func(i int) bool { return children[i].End() > at })
+		if i == len(children) || children[i].Pos() > at {
+			return path
+		}
+		node = children[i]
+	}
+}
+
+func (c goChildren) of(node ast.Node) []ast.Node {
+	if _, known := c[node]; !known {
+		ast.Inspect(node, func(child ast.Node) bool {
+			if child != node && child != nil {
+				c[node] = append(c[node], child)
+			}
+			return child == node
+		})
+	}
+	return c[node]
 }
 
 func goTokens(node ast.Node, text string) []string {
