@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -56,18 +57,21 @@ func (a arguments) mentioned(text string) bool {
 	return false
 }
 
-// quiet reports whether the request declares a tool whose parameters cannot hold a file.
-func (a arguments) quiet(tools gjson.Result, name string) bool {
-	functions := tools.Get("#.function").Array()
-	i := slices.IndexFunc(functions, func(f gjson.Result) bool { return f.Get("name").Str == name })
-	// The name may be only the first piece of another.
-	longer := slices.ContainsFunc(functions, func(f gjson.Result) bool {
-		other := f.Get("name").Str
-		return other != name && strings.HasPrefix(other, name)
-	})
-	if i < 0 || longer || strings.Contains(fold(name), "patch") {
-		return false
+// quiet gives the tools, of those that a request declares, whose parameters cannot hold a file.
+func (a arguments) quiet(tools gjson.Result) map[string]bool {
+	declared, _ := elements(tools, "tools") // With too many, none is quiet.
+	quiet := map[string]bool{}
+	for _, tool := range slices.Backward(declared) {
+		name, schema := tool.Get("function.name").Str, tool.Get("function.parameters")
+		quiet[name] = !strings.Contains(fold(name), "patch") && schema.Get("properties.*").Exists() &&
+			!schema.Get("additionalProperties").Bool() && !a.mentioned(schema.Raw)
 	}
-	schema := functions[i].Get("parameters")
-	return len(schema.Get("properties").Map()) > 0 && !schema.Get("additionalProperties").Bool() && !a.mentioned(schema.Raw)
+	names := slices.Sorted(maps.Keys(quiet))
+	for i := 1; i < len(names); i++ {
+		// A streamed name may be only the first piece of another.
+		if strings.HasPrefix(names[i], names[i-1]) {
+			delete(quiet, names[i-1])
+		}
+	}
+	return quiet
 }

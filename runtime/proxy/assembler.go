@@ -11,6 +11,10 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+const maxCalls, longestToolName = maxItems, 1024
+
+var errTooManyCalls = fmt.Errorf("it has more than %d tool calls", maxCalls)
+
 // draft is a streamed call so far.
 type draft struct {
 	// given is the upstream's index, which some servers repeat or omit, and index is the one that is sent.
@@ -25,8 +29,8 @@ type draft struct {
 // assembler joins the fragments of one choice's calls.
 type assembler struct {
 	drafts []*draft
-	// quiet, if set, reports whether a tool is known to write no file.
-	quiet func(name string) bool
+	// quiet, if set, gives the tools that are known to write no file.
+	quiet func() map[string]bool
 	// holding is set once a call is held. Later calls then are too, as clients need indexes to begin in order.
 	holding bool
 }
@@ -63,8 +67,8 @@ func (a *assembler) add(toolCalls, legacy gjson.Result) (flowing []string, all b
 // id that comes with a name begins a new call.
 func (a *assembler) find(f callFields, legacy bool) (*draft, error) {
 	given, next, taken := int(f.index.Int()), 0, false
-	if given < 0 || given >= maxCalls || len(a.drafts) >= maxCalls {
-		return nil, fmt.Errorf("it has more than %d tool calls", maxCalls)
+	if given < 0 || given >= maxCalls {
+		return nil, errTooManyCalls
 	}
 	for _, d := range slices.Backward(a.drafts) {
 		if d.legacy != legacy {
@@ -76,11 +80,14 @@ func (a *assembler) find(f callFields, legacy bool) (*draft, error) {
 		}
 		next, taken = max(next, d.index+1), taken || d.index == given
 	}
+	if len(a.drafts) == maxCalls {
+		return nil, errTooManyCalls
+	}
 	d := &draft{given: given, index: given, legacy: legacy, outer: map[string]json.RawMessage{}, tool: map[string]json.RawMessage{}}
 	if taken || !present(f.index) {
 		d.index = next
 	}
-	d.flows = !a.holding && !legacy && f.path == argumentsPath && a.quiet != nil && a.quiet(f.name.Str)
+	d.flows = !a.holding && !legacy && f.path == argumentsPath && a.quiet != nil && a.quiet()[f.name.Str]
 	a.holding = !d.flows
 	a.drafts = append(a.drafts, d)
 	return d, nil

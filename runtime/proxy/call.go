@@ -7,8 +7,6 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-const maxCalls, longestToolName = 1024, 1024
-
 // call is one whole tool call. A legacy function_call is wrapped as {"function": …}.
 type call struct {
 	raw   string

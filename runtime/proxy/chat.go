@@ -57,7 +57,7 @@ func (p *Proxy) chat(w *response, r *http.Request) (err error) {
 
 // answer gives the client the form that it asked for, whichever the upstream chose.
 func (x *exchange) answer(w *response, answer *http.Response) error {
-	body := bufio.NewReader(answer.Body)
+	body := bufio.NewReaderSize(answer.Body, 512) // Each stream keeps one, and the transport has its own.
 	streamed := strings.HasPrefix(strings.ToLower(answer.Header.Get("Content-Type")), eventStream)
 	if !streamed {
 		start, _ := body.Peek(len("data:"))

@@ -76,6 +76,14 @@ func (c *choice) begin(place string, piece review.Piece, obstacle string) *check
 	return c.checks[len(c.checks)-1]
 }
 
+// flood is an error if the content has so many blocks that the rest was not read.
+func (c *choice) flood() error {
+	if c.splitter.Flooded() {
+		return errTooManyBlocks
+	}
+	return nil
+}
+
 // skip records a kind of content that goes out unread.
 func (c *choice) skip(kinds ...string) {
 	const most = 32

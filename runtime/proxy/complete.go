@@ -37,8 +37,8 @@ func (x *exchange) complete(w *response, status int, body string) error {
 		return errors.New("it has no list of choices")
 	}
 	var choices []*wholeChoice
-	for i, object := range m[0].Array() {
-		c, err := x.readChoice(i, object)
+	for object := range items(m[0]) {
+		c, err := x.readChoice(len(choices), object)
 		if err != nil {
 			return err
 		}
@@ -99,7 +99,7 @@ func (x *exchange) readChoice(position int, object gjson.Result) (*wholeChoice, 
 	if rest := c.end(calls, m[1].Str); last >= 0 {
 		c.parts[last] = append(c.parts[last], rest...)
 	}
-	return c, nil
+	return c, c.flood()
 }
 
 // render is the choice as it is sent.

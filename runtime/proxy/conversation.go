@@ -15,9 +15,15 @@ const (
 
 // conversation is the latest turns of a request as "role: text" paragraphs. The user's last turn is always among them.
 func conversation(body string) string {
-	var turns []string
+	var messages, turns []string
+	for message := range items(gjson.Get(body, "messages")) {
+		if message.Get("role").Exists() {
+			messages = append(messages, message.Raw)
+		}
+	}
 	room, asked := maxConversation-maxTurn, false
-	for _, message := range slices.Backward(gjson.Get(body, "messages").Array()) {
+	for _, raw := range slices.Backward(messages) {
+		message := gjson.Parse(raw)
 		role := message.Get("role").Str
 		question := role == "user" && !asked
 		if room < 0 && !question {
@@ -48,8 +54,10 @@ func turnText(message gjson.Result) string {
 			lines = append(lines, part.Str)
 		}
 	}
-	for _, function := range message.Get("tool_calls.#.function").Array() {
-		lines = append(lines, function.Get("name").Str+"("+function.Get("arguments").String()+")")
+	for call := range items(message.Get("tool_calls")) {
+		if function := call.Get("function"); function.Exists() {
+			lines = append(lines, function.Get("name").Str+"("+function.Get("arguments").String()+")")
+		}
 	}
 	return strings.Join(lines, "\n")
 }

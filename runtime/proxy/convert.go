@@ -51,8 +51,8 @@ type gathered struct {
 	finished        bool
 }
 
-// merged is an object whose members come in pieces.
-type merged map[string][]gjson.Result
+// merged is an object whose members come in pieces, each as its JSON.
+type merged map[string][]string
 
 func (m merged) add(object gjson.Result, except ...string) {
 	if !object.IsObject() {
@@ -60,7 +60,7 @@ func (m merged) add(object gjson.Result, except ...string) {
 	}
 	for key, value := range object.ForEach {
 		if !slices.Contains(except, key.Str) && (present(value) || m[key.Str] == nil) {
-			m[key.Str] = append(m[key.Str], value)
+			m[key.Str] = append(m[key.Str], value.Raw)
 		}
 	}
 }
@@ -69,7 +69,7 @@ func (m merged) add(object gjson.Result, except ...string) {
 func (m merged) latest() map[string]json.RawMessage {
 	object := make(map[string]json.RawMessage, len(m))
 	for name, values := range m {
-		object[name] = json.RawMessage(values[len(values)-1].Raw)
+		object[name] = json.RawMessage(values[len(values)-1])
 	}
 	return object
 }
@@ -79,16 +79,15 @@ func (m merged) joined() string {
 	object := m.latest()
 	for name, values := range m {
 		var text strings.Builder
-		var items []string
-		for _, value := range values {
-			if text.WriteString(decode(value)); value.IsArray() {
-				for _, item := range value.Array() {
-					items = append(items, item.Raw)
-				}
+		var lists []string
+		for _, raw := range values {
+			value := gjson.Parse(raw)
+			if text.WriteString(decode(value)); value.IsArray() && value.Get("0").Exists() {
+				lists = append(lists, raw[1:len(raw)-1])
 			}
 		}
-		if len(items) > 0 {
-			object[name] = json.RawMessage(list(items))
+		if len(lists) > 0 {
+			object[name] = json.RawMessage(list(lists))
 		} else if text.Len() > 0 && name != "role" {
 			object[name] = json.RawMessage(encode(text.String()))
 		}

@@ -28,13 +28,15 @@ type document struct {
 	// cut is set if the model was stopped within the text.
 	cut    bool
 	checks []*check
+	// full is set once a piece of it is past the limit. It is then unmeasured, whatever else it holds.
+	full bool
 	// repairs each give the new JSON for one string.
 	repairs []func() edit
 }
 
 func (d *document) begin(place string, piece review.Piece, obstacle string) *check {
 	started := d.choice.begin(place, piece, obstacle)
-	if !slices.Contains(d.checks, started) {
+	if d.full = d.choice.overflowed; !slices.Contains(d.checks, started) {
 		d.checks = append(d.checks, started)
 	}
 	return started
@@ -99,62 +101,75 @@ func (d *document) read(text string, other func()) part {
 // walk reads every member, repeated or not, as a client may take any of them. paths are those of the nearest
 // object that has one, and r is the role of the value's name.
 func (d *document) walk(value gjson.Result, r role, paths []string, depth int) {
-	roles := d.choice.x.arguments
 	switch {
+	case d.full:
 	case value.Type == gjson.String:
 		d.text(value, r, paths)
 	case value.Type != gjson.JSON:
 	case depth == maxDepth:
 		d.begin(d.place, review.Piece{}, "it is nested too deeply")
 	case value.IsArray():
-		items := value.Array()
-		if (r == roleContent || r == roleEdit) && len(items) > 0 && !slices.ContainsFunc(items, func(v gjson.Result) bool { return v.Type != gjson.String }) {
-			lines := make([]string, len(items))
-			for i, item := range items {
-				lines[i] = strings.TrimSuffix(decode(item), "\n")
-			}
-			d.code(strings.Join(lines, "\n")+"\n", paths, review.Piece{Edit: r == roleEdit, Fixed: true})
-			return
-		}
-		for _, item := range items {
-			d.walk(item, r, paths, depth+1)
-		}
+		d.array(value, r, paths, depth)
 	default:
-		var own []string
-		var replaces, writes bool
-		strays := 0
-		for key, member := range value.ForEach {
-			name := fold(key.Str)
-			if roles[name] == rolePath && member.Type == gjson.String {
-				own = append(own, decode(member))
-			}
-			replaces, writes = replaces || isQuoted(name), writes || roles[name] == roleContent || roles[name] == roleEdit
-			if roles[name] == 0 && !isQuoted(name) && hasLines(member.Str) {
-				strays++
-			}
+		d.object(value, paths, depth)
+	}
+}
+
+// array reads a file that is given as a list of lines, or else each item.
+func (d *document) array(value gjson.Result, r role, paths []string, depth int) {
+	var text strings.Builder
+	isLines := r == roleContent || r == roleEdit
+	for item := range items(value) {
+		if isLines = isLines && item.Type == gjson.String; !isLines {
+			break
 		}
-		if len(own) > maxPaths {
-			d.begin(d.place, review.Piece{}, "it names too many paths")
-			return
+		text.WriteString(strings.TrimSuffix(decode(item), "\n") + "\n")
+	}
+	if isLines {
+		d.code(text.String(), paths, review.Piece{Edit: r == roleEdit, Fixed: true})
+		return
+	}
+	for item := range items(value) {
+		d.walk(item, r, paths, depth+1)
+	}
+}
+
+func (d *document) object(value gjson.Result, paths []string, depth int) {
+	roles := d.choice.x.arguments
+	var own []string
+	var replaces, writes bool
+	strays := 0
+	for key, member := range value.ForEach {
+		name := fold(key.Str)
+		if roles[name] == rolePath && member.Type == gjson.String && len(own) <= maxPaths {
+			own = append(own, decode(member))
 		}
-		if len(own) > 0 {
-			paths = own
+		replaces, writes = replaces || isQuoted(name), writes || roles[name] == roleContent || roles[name] == roleEdit
+		if roles[name] == 0 && !isQuoted(name) && hasLines(member.Str) {
+			strays++
 		}
-		for key, member := range value.ForEach {
-			name := fold(key.Str)
-			r := roles[name]
-			switch {
-			case r == roleContent && (replaces || len(own) == 0 && len(paths) > 0):
-				// Content beside the text that it replaces, or below the object that names the file, is a change.
-				r = roleEdit
-			case r != 0 || isQuoted(name) || d.everywhere:
-			case len(own) > 0 && !writes && strays == 1:
-				r = roleLikely
-			default:
-				r = roleUnknown
-			}
-			d.walk(member, r, paths, depth+1)
+	}
+	if len(own) > maxPaths {
+		d.begin(d.place, review.Piece{}, "it names too many paths")
+		return
+	}
+	if len(own) > 0 {
+		paths = own
+	}
+	for key, member := range value.ForEach {
+		name := fold(key.Str)
+		r := roles[name]
+		switch {
+		case r == roleContent && (replaces || len(own) == 0 && len(paths) > 0):
+			// Content beside the text that it replaces, or below the object that names the file, is a change.
+			r = roleEdit
+		case r != 0 || isQuoted(name) || d.everywhere:
+		case len(own) > 0 && !writes && strays == 1:
+			r = roleLikely
+		default:
+			r = roleUnknown
 		}
+		d.walk(member, r, paths, depth+1)
 	}
 }
 
@@ -262,8 +277,13 @@ func (d *document) prose(text string, quoted bool) func() string {
 		return d.guess(text, review.Piece{Fixed: quoted})
 	}
 	var splitter reply.Splitter
+	spans := append(splitter.Write(text), splitter.End()...)
+	if splitter.Flooded() {
+		d.begin(d.place, review.Piece{}, "it holds too many blocks")
+		return nil
+	}
 	var parts []part
-	for _, span := range append(splitter.Write(text), splitter.End()...) {
+	for _, span := range spans {
 		parts = append(parts, readSpan(span, d.cut, func(piece review.Piece) *check { return d.begin(d.place, piece, "") }))
 	}
 	d.choice.skip(splitter.Unchecked()...)
@@ -308,6 +328,9 @@ func (d *document) patch(text string, paths []string) bool {
 		return false
 	}
 	for _, h := range hunks(text) {
+		if d.full {
+			break
+		}
 		where := paths
 		if h.path != "" {
 			where = []string{h.path}

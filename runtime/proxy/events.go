@@ -8,7 +8,6 @@ import (
 	"iter"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -16,8 +15,6 @@ import (
 const (
 	eventStream = "text/event-stream"
 	doneData    = "[DONE]"
-	// writeTimeout frees the slot of a client that stays connected and stops reading.
-	writeTimeout = 2 * time.Minute
 )
 
 // events gives the data of each server-sent event, and "" for a comment. An error is the last that it gives.
@@ -86,14 +83,10 @@ func errorEvent(data string) error {
 type flusher struct{ w *response }
 
 func (f flusher) Write(text []byte) (int, error) {
-	control := http.NewResponseController(f.w)
-	// A writer that has no deadlines still works.
-	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
 	n, err := f.w.Write(text)
 	if err == nil {
-		err = control.Flush()
+		err = http.NewResponseController(f.w).Flush()
 	}
-	_ = control.SetWriteDeadline(time.Time{})
 	return n, err
 }
 

@@ -6,6 +6,8 @@ import (
 	"net/http"
 
 	"github.com/tidwall/gjson"
+
+	"harness/runtime/reply"
 )
 
 // failure is an error as the client gets it.
@@ -17,8 +19,9 @@ type failure struct {
 }
 
 var (
-	errCutShort = fail(http.StatusBadGateway, "upstream_cut", "the upstream's reply broke off: try again")
-	errTooLong  = fail(http.StatusBadGateway, "reply_too_large", "the reply is larger than %d MiB: set max_tokens", MaxBytes>>20)
+	errCutShort      = fail(http.StatusBadGateway, "upstream_cut", "the upstream's reply broke off: try again")
+	errTooLong       = fail(http.StatusBadGateway, "reply_too_large", "the reply is larger than %d MiB: set max_tokens", MaxBytes>>20)
+	errTooManyBlocks = fail(http.StatusBadGateway, "reply_too_large", "the reply has more than %d blocks of code: set max_tokens", reply.MaxBlocks)
 	// errBrokenRelay ends the connection, so that the client does not take half a body for the whole.
 	errBrokenRelay = fail(http.StatusBadGateway, "upstream_cut", "a relayed reply broke off")
 )

@@ -17,8 +17,8 @@ type lane struct {
 	s         *stream
 	assembler assembler
 	queue     []entry
-	// latest is the choice's last chunk, whose id and model the chunks made here repeat.
-	latest string
+	// begun is set once it has taken a chunk.
+	begun bool
 	// owed counts the bytes of text that the choice has taken and not yet given back.
 	owed int
 	// tokens are chunks of logprobs for text that has not been queued.
@@ -37,8 +37,8 @@ type entry struct {
 
 // take handles a chunk that holds only this choice.
 func (l *lane) take(data string, d delta, usage bool) error {
-	first := l.latest == ""
-	l.latest = data
+	first := !l.begun
+	l.begun, l.s.latest = true, data
 	if d.message.Exists() {
 		data = drop(data, "choices.0.message")
 		if present(d.body) {
@@ -70,7 +70,7 @@ func (l *lane) take(data string, d delta, usage bool) error {
 	if err != nil {
 		return err
 	}
-	l.s.held += max(0, len(d.text)-len(lead)) + len(d.calls.Raw) + len(d.legacy.Raw)
+	l.s.held += len(d.text) + len(d.calls.Raw) + len(d.legacy.Raw)
 	intact := lead == d.text && allFlow
 
 	// Tokens go with their own text. Those of text that is held, or that the server has yet to show, must wait.
@@ -166,6 +166,9 @@ func (l *lane) emit(e entry) {
 
 // advance sends all that has become ready.
 func (l *lane) advance() error {
+	if err := l.flood(); err != nil {
+		return err
+	}
 	for len(l.queue) > 0 && l.queue[0].part.ready() {
 		l.emit(l.queue[0])
 		l.queue[0], l.queue = entry{}, l.queue[1:]
@@ -212,7 +215,7 @@ func (l *lane) say(field, text string) {
 func (l *lane) chunk(delta string) string {
 	data := "{"
 	for _, name := range []string{"id", "object", "created", "model", "system_fingerprint", "service_tier"} {
-		if value := gjson.Get(l.latest, name); value.Exists() {
+		if value := gjson.Get(l.s.latest, name); value.Exists() {
 			data += `"` + name + `":` + value.Raw + ","
 		}
 	}

@@ -53,7 +53,7 @@ func withoutReassurances(body string, messages gjson.Result) string {
 		return body
 	}
 	var edits []edit
-	for _, message := range messages.Array() {
+	for message := range items(messages) {
 		if message.Get("role").Str != "assistant" {
 			continue
 		}

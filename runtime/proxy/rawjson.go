@@ -4,11 +4,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 )
+
+// maxItems bounds the lists and objects of the protocol. An item takes some thirty times the room of its shortest text.
+const maxItems = 1024
 
 // parse checks a JSON object. It uses encoding/json for that, which bounds the nesting where gjson does not.
 func parse(text string) (gjson.Result, error) {
@@ -35,7 +39,11 @@ func fillMembers(values []gjson.Result, object gjson.Result, names ...string) er
 		return fmt.Errorf("what should hold %q is not an object", names[0])
 	}
 	var err error
+	count := 0
 	object.ForEach(func(key, value gjson.Result) bool {
+		if count++; count > maxItems {
+			err = fmt.Errorf("an object in it has more than %d members", maxItems)
+		}
 		for i, name := range names {
 			if !strings.EqualFold(key.Str, name) {
 				continue
@@ -55,7 +63,22 @@ func elements(array gjson.Result, name string) ([]gjson.Result, error) {
 	if present(array) && !array.IsArray() {
 		return nil, fmt.Errorf("%q is not an array", name)
 	}
-	return array.Array(), nil
+	var all []gjson.Result
+	for item := range items(array) {
+		if all = append(all, item); len(all) > maxItems {
+			return nil, fmt.Errorf("%q has more than %d items", name, maxItems)
+		}
+	}
+	return all, nil
+}
+
+// items reads an array of any length, one item at a time. Any other value has none.
+func items(array gjson.Result) iter.Seq[gjson.Result] {
+	return func(yield func(gjson.Result) bool) {
+		if array.IsArray() {
+			array.ForEach(func(_, item gjson.Result) bool { return yield(item) })
+		}
+	}
 }
 
 func present(value gjson.Result) bool { return value.Type != gjson.Null }
@@ -91,7 +114,7 @@ func drop(object string, paths ...string) string {
 	return object
 }
 
-func list(items []string) string { return "[" + strings.Join(items, ",") + "]" }
+func list(raws []string) string { return "[" + strings.Join(raws, ",") + "]" }
 
 // texts gives the strings that make up a message's content: itself, or the text of each of its parts. A part
 // with no text, such as an image or reasoning, gives a value that does not exist.

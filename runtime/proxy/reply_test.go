@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -162,7 +163,7 @@ func TestFlawedCodeIsRepairedNotedOrWithheld(t *testing.T) {
 	}
 }
 
-func TestAmbiguousRepliesAreRefused(t *testing.T) {
+func TestAmbiguousOrEndlessRepliesAreRefused(t *testing.T) {
 	code := quote(fenced(flawed))
 	call := `"name":"w","arguments":"{}"`
 	for name, body := range map[string]string{
@@ -177,6 +178,10 @@ func TestAmbiguousRepliesAreRefused(t *testing.T) {
 		"repeated arguments": calling(`{"function":{` + call + `,"arguments":` + quote(file("a.py", flawed)) + `}}`),
 		"broken":             saying(fenced(flawed)) + "}",
 		"deep":               `{"a":` + strings.Repeat("[", 1<<20),
+		"endless blocks":     saying(strings.Repeat("```py\nx\n```\n", 1001) + fenced(flawed)),
+		"endless calls":      calling(slices.Repeat([]string{"{}"}, 1025)...),
+		"endless parts":      completion(`{"content":[`+strings.Repeat("{},", 1025)+`{}]}`, "stop"),
+		"endless members":    completion(`{`+strings.Repeat(`"a":1,`, 1025)+`"content":""}`, "stop"),
 		"too long":           saying(strings.Repeat("a", proxy.MaxBytes)),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -221,6 +226,13 @@ func TestCodePastTheLimitIsUnmeasured(t *testing.T) {
 	holds(t, got.get("choices.0.message.content").Str, content+"\n\n> [harness] unmeasured")
 	equal(t, "pieces", got.get("harness.pieces.#").Int(), 257)
 	lacks(t, start(t, serve(saying(content)), blocking).chat("").body, "md5")
+}
+
+func TestStructuredOutputPastTheLimitIsKeptWhole(t *testing.T) {
+	content := `{"a":` + quote(fenced(flawed)+strings.Repeat(fenced(sound), 1001)+"End") + `}`
+	got := start(t, serve(saying(content))).chat(jsonMode)
+	equal(t, "content", got.get("choices.0.message.content").Str == content, true)
+	equal(t, "verdict", got.header.Get(proxy.VerdictHeader), "unmeasured")
 }
 
 func TestArgumentNamesCanBeSet(t *testing.T) {

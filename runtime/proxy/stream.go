@@ -3,15 +3,19 @@ package proxy
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"iter"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 )
 
 const (
 	// readAhead is how many events are read before they are taken, and so the most that share one flush.
 	readAhead = 16
+	// largeEvent is the size from which no more is read until the event has been taken.
+	largeEvent = 64 << 10
 	// drainTime is how long the end of the upstream's body is awaited after [DONE], so that its connection is reused.
 	drainTime = 50 * time.Millisecond
 )
@@ -24,7 +28,10 @@ type stream struct {
 	out   bytes.Buffer
 	// tail holds the finishing chunks and what follows them, until the reply is known to be whole.
 	tail []last
-	// held counts all the bytes that have had to wait.
+	// latest is the last chunk with a choice, whose id and model the chunks made here repeat.
+	latest string
+	quiet  func() map[string]bool
+	// held counts the content, which the splitter may keep, and all other bytes that have had to wait.
 	held int
 	// ended is set when the upstream has no more to say.
 	ended bool
@@ -42,27 +49,20 @@ type last struct {
 type arrival struct {
 	data string
 	err  error
+	// taken, if set, is to be closed on receipt.
+	taken chan struct{}
 }
 
 func (x *exchange) stream(w *response, source iter.Seq2[string, error]) error {
 	arrivals := make(chan arrival, readAhead)
 	// The handler closes the body and ends the context, so this goroutine always ends.
-	x.running.Go(func() {
-		defer close(arrivals)
-		for data, err := range source {
-			select {
-			case arrivals <- arrival{data, err}:
-			case <-x.ctx.Done():
-				return
-			}
-		}
-	})
+	x.running.Go(func() { readInto(x.ctx, arrivals, source) })
 	w.Header().Set("Content-Type", eventStream)
 	w.Header().Set("Cache-Control", "no-cache")
 	w.Header().Set("X-Accel-Buffering", "no")
 	w.WriteHeader(http.StatusOK)
 
-	s := &stream{exchange: x}
+	s := &stream{exchange: x, quiet: sync.OnceValue(func() map[string]bool { return x.arguments.quiet(x.request.tools) })}
 	if err := s.run(flusher{w}, arrivals); err != nil {
 		for _, l := range s.lanes {
 			l.abandon()
@@ -75,6 +75,28 @@ func (x *exchange) stream(w *response, source iter.Seq2[string, error]) error {
 	case <-time.After(drainTime):
 	}
 	return nil
+}
+
+func readInto(ctx context.Context, arrivals chan<- arrival, source iter.Seq2[string, error]) {
+	defer close(arrivals)
+	for data, err := range source {
+		a := arrival{data: data, err: err}
+		if len(data) >= largeEvent {
+			a.taken = make(chan struct{})
+		}
+		select {
+		case arrivals <- a:
+		case <-ctx.Done():
+			return
+		}
+		if a.taken != nil {
+			select {
+			case <-a.taken:
+			case <-ctx.Done():
+				return
+			}
+		}
+	}
 }
 
 func (s *stream) run(w flusher, arrivals <-chan arrival) error {
@@ -126,6 +148,9 @@ func (s *stream) run(w flusher, arrivals <-chan arrival) error {
 }
 
 func (s *stream) arrive(a arrival, open bool) error {
+	if a.taken != nil {
+		close(a.taken)
+	}
 	switch {
 	case a.err != nil:
 		return a.err
@@ -182,14 +207,13 @@ func (s *stream) take(data string) error {
 	}
 	// Choices are held apart, so each gets a chunk of its own.
 	envelope := drop(put(data, "choices", "[]"), "usage")
+	if len(envelope)*len(c.deltas) > MaxBytes {
+		return errTooLong
+	}
 	for _, d := range c.deltas {
-		if s.held += len(envelope); s.held > MaxBytes {
-			return errTooLong
-		}
 		if err := s.lane(d.index).take(put(envelope, "choices", "["+d.object.Raw+"]"), d, false); err != nil {
 			return err
 		}
-		s.held -= len(envelope)
 	}
 	if usage {
 		s.keep(last{data: put(envelope, "usage", c.usage.Raw), usage: true})
@@ -203,8 +227,7 @@ func (s *stream) lane(index int) *lane {
 			return l
 		}
 	}
-	l := &lane{choice: s.newChoice(index), s: s}
-	l.assembler.quiet = func(name string) bool { return s.arguments.quiet(s.request.tools, name) }
+	l := &lane{choice: s.newChoice(index), s: s, assembler: assembler{quiet: s.quiet}}
 	s.lanes = append(s.lanes, l)
 	return l
 }

@@ -6,8 +6,8 @@ import (
 	"harness/instruments/verdict"
 )
 
-// maxBlocks bounds the work on a reply that repeats itself without end. Finding stops at one more.
-const maxBlocks = 1000
+// MaxBlocks bounds the work on a reply that repeats itself without end. Finding stops at one more.
+const MaxBlocks = 1000
 
 // block is a stretch of a reply that is set apart as code. Finding one says nothing of whether it is the answer.
 type block struct {
@@ -49,7 +49,7 @@ type finder struct {
 func findBlocks(text string, language verdict.Language) layout {
 	f := &finder{text: trimEndTokens(text), language: language, dialect: dialects()[language]}
 	at := len(f.text) - len(strings.TrimPrefix(f.text, "\uFEFF"))
-	for at < len(f.text) && len(f.blocks) <= maxBlocks {
+	for at < len(f.text) && len(f.blocks) <= MaxBlocks {
 		at = f.step(at)
 	}
 	f.tail = f.text[f.prose:]

@@ -29,8 +29,8 @@ func Extract(text, finishReason string, language verdict.Language) (string, erro
 	if found.inReasoning {
 		return "", truncated(finishReason, "inside its reasoning")
 	}
-	if len(found.blocks) > maxBlocks {
-		return "", &Failure{NoCode, fmt.Sprintf("The reply has more than %d blocks of code.", maxBlocks)}
+	if len(found.blocks) > MaxBlocks {
+		return "", &Failure{NoCode, fmt.Sprintf("The reply has more than %d blocks of code.", MaxBlocks)}
 	}
 	var pieces []*piece
 	var final *piece

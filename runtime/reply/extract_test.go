@@ -125,7 +125,7 @@ func TestElisionsAreNoCodeAndHonestCommentsAre(t *testing.T) {
 }
 
 func TestTooManyBlocksAreRefused(t *testing.T) {
-	for count, refused := range map[int]bool{maxBlocks: false, maxBlocks + 1: true} {
+	for count, refused := range map[int]bool{MaxBlocks: false, MaxBlocks + 1: true} {
 		if _, err := Extract(strings.Repeat("```go\nfunc f() {}\n```\n", count), "stop", verdict.Go); (err != nil) != refused {
 			t.Errorf("%d blocks: got %v", count, err)
 		}

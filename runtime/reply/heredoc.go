@@ -16,9 +16,10 @@ var (
 
 // Heredocs gives the code that a shell command writes to a file, or feeds to an interpreter, from here-documents.
 // It reads lines and not the shell's grammar, so that a transcript or a script within `bash -c "…"` is read too.
+// It stops at one more than MaxBlocks.
 func Heredocs(script string) []Block {
 	var all []Block
-	for at := 0; at < len(script); {
+	for at := 0; at < len(script) && len(all) <= MaxBlocks; {
 		var line string
 		if line, at = lineAt(script, at); !strings.Contains(line, "<<") {
 			continue

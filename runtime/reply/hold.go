@@ -74,7 +74,7 @@ func (s *Splitter) openFenced(whole, line string, at int) bool {
 		s.open.inFence = newFencedReader(&s.reading, b, d != nil, cmp.Or(d, dialects()[verdict.Python]))
 		s.open.inFence.lexed = s.open.inFence.lexed && !s.open.flows
 		s.open.text.WriteString(whole[at:])
-		if s.Holding() {
+		if s.holding() {
 			return true
 		}
 	}

@@ -30,8 +30,9 @@ type Splitter struct {
 	inLoose   bool
 	unchecked []string
 
-	prose strings.Builder
-	spans []Span
+	prose  strings.Builder
+	spans  []Span
+	blocks int
 }
 
 // lineScan is what the bytes so far show of a line of prose.
@@ -65,7 +66,7 @@ func (s *Splitter) Write(text string) []Span {
 
 // End returns all that is still held, and then any code that was recognised only after its release.
 func (s *Splitter) End() []Span {
-	for s.line.Len() > 0 || s.open != nil {
+	for !s.Flooded() && (s.line.Len() > 0 || s.open != nil) {
 		if s.line.Len() > 0 {
 			s.endLine(true)
 		} else {
@@ -83,15 +84,18 @@ func (s *Splitter) End() []Span {
 	return s.take()
 }
 
-// Holding reports whether a block of code is being held.
-func (s *Splitter) Holding() bool { return s.open != nil && !s.open.flows }
+// Flooded reports whether the reply has over MaxBlocks blocks. The rest of it is then dropped unread.
+func (s *Splitter) Flooded() bool { return s.blocks > MaxBlocks }
+
+// holding reports whether a block of code is being held.
+func (s *Splitter) holding() bool { return s.open != nil && !s.open.flows }
 
 // Unchecked names the languages of the code that flowed as prose because nothing here can check it. A name is a
 // fence's label, of letters, digits and "_.+#/-", or else "unlabelled".
 func (s *Splitter) Unchecked() []string { return slices.Clone(s.unchecked) }
 
 func (s *Splitter) feed(text string) {
-	for i := range len(text) {
+	for i := 0; i < len(text) && !s.Flooded(); i++ {
 		c := text[i]
 		if c != '\n' && strings.HasSuffix(s.line.String(), "\r") {
 			s.endLine(false)
@@ -103,7 +107,7 @@ func (s *Splitter) feed(text string) {
 		switch {
 		case c == '\n':
 			s.endLine(false)
-		case !s.Holding() && !s.scan.toEnd:
+		case !s.holding() && !s.scan.toEnd:
 			s.look(c)
 		}
 	}
@@ -242,7 +246,7 @@ func (s *Splitter) reportReleased(text string) {
 	}
 }
 
-func (s *Splitter) emit(span Span) { s.spans = append(s.take(), span) }
+func (s *Splitter) emit(span Span) { s.spans, s.blocks = append(s.take(), span), s.blocks+1 }
 
 func (s *Splitter) take() []Span {
 	spans := s.spans

@@ -101,7 +101,7 @@ func TestEveryFenceFormIsHeldWhole(t *testing.T) {
 func TestProseDoesNotWaitForItsLineToEnd(t *testing.T) {
 	for _, text := range []string{"H", "- item", "> 1. ", "use `x` and ``y", "a ``` is a fence", "from now on we", "important", "<think>```go\nx", "```java\nint x", "~a"} {
 		var s Splitter
-		if spans := s.Write(text); len(spans) != 1 || spans[0].Text != text || s.Holding() {
+		if spans := s.Write(text); len(spans) != 1 || spans[0].Text != text || s.holding() {
 			t.Errorf("%q gave %v", text, spans)
 		}
 	}

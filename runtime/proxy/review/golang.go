@@ -28,7 +28,7 @@ var goDeclaration = lazy.Regexp(`^(func (\([^)]*\) *)?[\pL_][\pL\w]*[(\[]|type )
 func frameGo(rows frame) (head, declarations, statements frame) {
 	var nesting brackets
 	var values frame
-	part := &statements
+	part, acts := &statements, false
 	for _, r := range rows {
 		if word, _, _ := strings.Cut(r.Code, " "); len(nesting.unclosed) == 0 && r.Code != "" && !r.Quoted {
 			switch {
@@ -36,7 +36,7 @@ func frameGo(rows frame) (head, declarations, statements frame) {
 				part = &head
 			case goDeclaration().MatchString(r.Code):
 				part = &declarations
-			case (word == "var" || word == "const") && statements.first().Code == "":
+			case (word == "var" || word == "const") && !acts:
 				part = &values
 			case len(*part) > 0 && strings.ContainsAny(lastByte((*part)[len(*part)-1].Code), "+,|&=."):
 			default:
@@ -44,9 +44,9 @@ func frameGo(rows frame) (head, declarations, statements frame) {
 			}
 		}
 		nesting.read(r.Code)
-		*part = append(*part, r)
+		*part, acts = append(*part, r), acts || part == &statements && r.Code != ""
 	}
-	if statements.first().Code == "" {
+	if !acts {
 		// Comments above the package clause are here too.
 		declarations, statements = slices.Concat(statements, values, declarations), nil
 	} else {
