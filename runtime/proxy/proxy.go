@@ -86,6 +86,7 @@ func New(options Options) (*Proxy, error) {
 	if options.MaxRequests < 0 || options.Heartbeat < 0 {
 		return nil, errors.New("the request limit and the heartbeat must not be negative")
 	}
+	options.Judge = newPacer(options.Judge)
 	options.MaxRequests = cmp.Or(options.MaxRequests, DefaultMaxRequests)
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	upstream, err := newUpstream(options.Upstream, options.Key, options.MaxRequests)
