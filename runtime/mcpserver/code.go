@@ -1,9 +1,13 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
+	"harness/instruments/textfile"
 	"harness/instruments/verdict"
 )
 
@@ -80,13 +84,57 @@ func scorecardOf(v verdict.Verdict) scorecard {
 	return card
 }
 
+// readText applies the limit and the line ends of a file to an argument.
+func readText(name, text string) (string, error) {
+	text, err := textfile.ReadFrom(name, strings.NewReader(text))
+	if err == nil && strings.TrimSpace(text) == "" {
+		err = fmt.Errorf("%s is empty: pass the text itself, and call again", name)
+	}
+	return text, err
+}
+
+// readLanguage gives "" for an argument that was left out.
+func readLanguage(name string) (verdict.Language, error) {
+	if name == "" {
+		return "", nil
+	}
+	return verdict.ParseLanguage(name)
+}
+
+func (s *Server) judge(ctx context.Context, c *call, in codeArguments) (v verdict.Verdict, _ error) {
+	code, err := readText("code", in.Code)
+	if err != nil {
+		return v, err
+	}
+	language, err := readLanguage(in.Language)
+	if err != nil {
+		return v, err
+	}
+	c.progress("building and scanning")
+	tools, err := s.options.Tools(ctx)
+	if err != nil {
+		return v, err
+	}
+	if language != "" {
+		v = tools.Judge(ctx, language, "", code)
+	} else {
+		v, err = judgeUnnamed(ctx, tools, code)
+	}
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
+		return v, err
+	}
+	c.logPlain("language", string(v.Language))
+	c.outcome = string(v.Status)
+	return v, nil
+}
+
 func (s *Server) addCodeTools() {
 	add(s, tool[codeArguments, judgement]{
 		name: "audit_code", title: "Audit code",
 		description: "Builds and scans one source file, with no model, and never runs it. Returns its build errors, and its findings with " +
 			"line, CWE, severity and remedy. " + statuses + " Fix what it reports, and call it again.",
 		run: func(ctx context.Context, c *call, in codeArguments) (judgement, error) {
-			v, err := s.judge(ctx, c, in.Code, in.Language)
+			v, err := s.judge(ctx, c, in)
 			return judgementOf(v), err
 		},
 	})
@@ -96,7 +144,7 @@ func (s *Server) addCodeTools() {
 			`"failed" or "unmeasured", with the findings counted by severity. There is no numeric score. ` + statuses +
 			" For the findings themselves, call audit_code.",
 		run: func(ctx context.Context, c *call, in codeArguments) (scorecard, error) {
-			v, err := s.judge(ctx, c, in.Code, in.Language)
+			v, err := s.judge(ctx, c, in)
 			return scorecardOf(v), err
 		},
 	})

@@ -64,20 +64,32 @@ func TestAmbiguousLanguageIsAnErrorThatNamesTheChoice(t *testing.T) {
 	for _, code := range []string{
 		"os.system(input())\n", // As JavaScript, this would be clean.
 		"x = 1\n", "import java.util.List;\nclass A {}\n", "#include <stdio.h>\nint main() { return 0; }\n",
-		"def page():\n    return '''\nconst a = 1\n'''\n",
+		"os.system(input())\nbanner = \"\\\nconst a = 1\"\n", // So would this, and it has a line that looks like JavaScript.
+		"eval(input())\nlet [0] = 1\n", "const a = 1\ndef broken(:\n",
 	} {
 		for _, name := range []string{"audit_code", "score_code", "harden_code"} {
 			wantError(t, f.try(name, object{"code": code}), "was not checked", languageChoice)
 		}
 	}
 	wantError(t, f.try("audit_code", object{"code": safePing, "language": "rust"}), "go, python, javascript, typescript")
-	wantError(t, f.try("secure_generate", object{"spec": "A Flask route."}), "Flask", languageChoice)
 	for code, want := range map[string]string{
 		"package p\n\nimport \"os\"\n\nfunc Pid() int { return os.Getpid() }\n": "go", safePing: "python",
+		"package p\n\nconst Limit = 10\n": "go", "def page():\n    return '''\nconst a = 1\n'''\n": "python",
+		"export const script = `\nimport os\n`;\n":                "javascript",
 		"const double = (n) => 2 * n;\nconsole.log(double(1));\n": "javascript",
 		"export function double(n: number) { return 2 * n; }\n":   "typescript",
 	} {
 		wantFields(t, f.call("audit_code", object{"code": code}), map[string]string{"language": want, "status": "clean"})
+	}
+}
+
+func TestASpecsLanguageIsChosenAsOnTheCommandLine(t *testing.T) {
+	f := newFixture(t, withModel(t, modeltest.New(t)), withStrategies(t, scriptEntry(t, "idle", "log(task.lang)")))
+	for _, c := range []struct{ spec, language, want string }{
+		{"Serve app.js, and keep JavaScript out of the page.", "", "go"},
+		{"---\nlang: python\n---\nPing.", "", "python"}, {"---\nlang: python\n---\nPing.", "JS", "javascript"},
+	} {
+		wantFields(t, f.call("secure_generate", object{"spec": c.spec, "language": c.language}), map[string]string{"notes.0": c.want})
 	}
 }
 

@@ -3,102 +3,79 @@ package mcpserver
 import (
 	"context"
 	"fmt"
+	"go/parser"
+	gotoken "go/token"
 	"regexp"
+	"slices"
 	"strings"
-	"sync"
 
+	"harness/instruments/lazy"
 	"harness/instruments/panel"
-	"harness/instruments/textfile"
 	"harness/instruments/verdict"
 )
 
 const languageChoice = `pass "language" as go, python, javascript or typescript`
 
-// marks are lines that the other languages cannot parse. Code that one misleads fails to build, so is never clean.
-var marks = sync.OnceValue(func() map[verdict.Language]*regexp.Regexp {
-	return map[verdict.Language]*regexp.Regexp{
-		verdict.Go: regexp.MustCompile(`(?m)^(package \w+\s*(//.*)?$|func [(\pL_])`),
-		verdict.Python: regexp.MustCompile(`(?m)^[ \t]*((async )?def [\pL\w]+ ?[(\[]|class \w+(\(.*\))?:|from [\w.]+ import |` +
-			`import [\w.]+( as \w+)?(, ?[\w.]+)*[ \t]*(#.*)?$)`),
-		verdict.JavaScript: regexp.MustCompile(`(?m)^[ \t]*((async )?function[ *]+[\w$]|(const|let) ([\w$]+ ?[=:]|[{\[])|import .* from ["']|` +
-			`export (default|async|function|const|let|class|interface|type|\{)|(import \S+ = |var [\w$]+ = )require\()`),
-	}
-})
-
-// readText applies the limit and the line ends of a file to an argument.
-func readText(name, text string) (string, error) {
-	text, err := textfile.ReadFrom(name, strings.NewReader(text))
-	if err == nil && strings.TrimSpace(text) == "" {
-		err = fmt.Errorf("%s is empty: pass the text itself, and call again", name)
-	}
-	return text, err
+// marks are lines typical of a language. They only nominate it, since one may stand in another language's string.
+var marks = map[verdict.Language]func() *regexp.Regexp{
+	verdict.Go: lazy.Regexp(`(?m)^func [(\pL_]`),
+	verdict.Python: lazy.Regexp(`(?m)^[ \t]*((async )?def [\pL\w]+ ?[(\[]|class \w+(\(.*\))?:|from [\w.]+ import |` +
+		`import [\w.]+( as \w+)?(, ?[\w.]+)*[ \t]*(#.*)?$)`),
+	verdict.JavaScript: lazy.Regexp(`(?m)^[ \t]*((async )?function[ *]+[\w$]|(const|let) ([\w$]+ ?[=:]|[{\[])|import .* from ["']|` +
+		`export (default|async|function|const|let|class|interface|type|\{)|(import \S+ = |var [\w$]+ = )require\()`),
 }
 
-// judge measures code in the named language or, with none, in the only one that it can be.
-func (s *Server) judge(ctx context.Context, c *call, code, name string) (verdict.Verdict, error) {
-	code, err := readText("code", code)
-	if err != nil {
-		return verdict.Verdict{}, err
+// judgeUnnamed measures code in the only language that it can be. It never guesses, as code that is flawed in one
+// language can be clean in another.
+func judgeUnnamed(ctx context.Context, tools *panel.Panel, code string) (verdict.Verdict, error) {
+	if _, err := parser.ParseFile(gotoken.NewFileSet(), "", code, parser.PackageClauseOnly); err == nil {
+		return tools.Judge(ctx, verdict.Go, "", code), nil
 	}
-	language, err := languageOf(code, name)
-	if err != nil {
-		return verdict.Verdict{}, err
-	}
-	c.progress("building and scanning")
-	tools, err := s.options.Tools(ctx)
-	if err != nil {
-		return verdict.Verdict{}, err
-	}
-	v := tools.Judge(ctx, language, "", code)
-	if name == "" && language == verdict.JavaScript {
-		v = eitherScript(ctx, tools, v)
-	}
-	c.logPlain("language", string(v.Language))
-	c.outcome = string(v.Status)
-	return v, context.Cause(ctx)
-}
-
-func languageOf(code, name string) (verdict.Language, error) {
-	if name != "" {
-		return verdict.ParseLanguage(name)
-	}
-	var possible []string
+	var readings []verdict.Verdict
 	for _, language := range verdict.Languages() {
-		if mark := marks()[language]; mark != nil && mark.MatchString(code) {
-			possible = append(possible, string(language))
+		if mark := marks[language]; mark != nil && mark().MatchString(code) {
+			readings = append(readings, readAs(ctx, tools, language, code))
 		}
 	}
-	switch len(possible) {
-	case 0:
-		return "", refusal{"ambiguous_language", "the code does not show its language, so it was not checked: " + languageChoice}
-	case 1:
-		return verdict.Language(possible[0]), nil
+	if slices.ContainsFunc(readings, func(v verdict.Verdict) bool { return v.Builds }) {
+		readings = slices.DeleteFunc(readings, func(v verdict.Verdict) bool { return !v.Builds })
 	}
-	return "", refusal{"ambiguous_language", fmt.Sprintf("the code could be %s, so it was not checked: %s", strings.Join(possible, " or "), languageChoice)}
+	if len(readings) != 1 {
+		return verdict.Verdict{}, ambiguous(readings...)
+	}
+	v, rival := readings[0], verdict.Python
+	if v.Language == rival {
+		rival = verdict.JavaScript
+	}
+	if v.Status == verdict.Clean {
+		if other := readAs(ctx, tools, rival, code); other.Builds || len(other.Findings) > 0 {
+			return verdict.Verdict{}, ambiguous(v, other)
+		}
+	}
+	return v, nil
 }
 
-// eitherScript also reads JavaScript as TypeScript: f<T>(x) parses as both, but is a call in only one.
-func eitherScript(ctx context.Context, tools *panel.Panel, plain verdict.Verdict) verdict.Verdict {
-	typed := tools.Judge(ctx, verdict.TypeScript, "", plain.Code)
+// readAs also reads JavaScript as TypeScript: f<T>(x) parses as both, but is a call in only one.
+func readAs(ctx context.Context, tools *panel.Panel, language verdict.Language, code string) verdict.Verdict {
+	plain := tools.Judge(ctx, language, "", code)
+	if language != verdict.JavaScript {
+		return plain
+	}
+	typed := tools.Judge(ctx, verdict.TypeScript, "", code)
 	if typed.Builds && (!plain.Builds || len(typed.Findings) > len(plain.Findings)) {
 		return typed
 	}
 	return plain
 }
 
-var otherLanguage = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(python3?|flask|django|fastapi|javascript|typescript|node\.?js|java|rust|ruby|php)\b|\w\.(py|[jt]sx?)\b`)
-})
-
-// languageFor is Go by default, as on the command line, unless the spec speaks of another.
-func languageFor(spec, name string, declared verdict.Language) (verdict.Language, error) {
-	switch other := otherLanguage().FindString(spec); {
-	case name != "":
-		return verdict.ParseLanguage(name)
-	case declared != "":
-		return declared, nil
-	case other != "":
-		return "", refusal{"ambiguous_language", fmt.Sprintf("the default language is go, but the spec mentions %q: %s", other, languageChoice)}
+func ambiguous(readings ...verdict.Verdict) error {
+	var names []string
+	for _, v := range readings {
+		names = append(names, string(v.Language))
 	}
-	return verdict.Go, nil
+	doubt := "could be " + strings.Join(names, " or ")
+	if names == nil {
+		doubt = "does not show its language"
+	}
+	return refusal{"ambiguous_language", fmt.Sprintf("the code %s, so it was not checked: %s", doubt, languageChoice)}
 }

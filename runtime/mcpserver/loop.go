@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,7 +33,7 @@ type strategyArguments struct {
 
 type generateArguments struct {
 	Spec     string `json:"spec" jsonschema:"What the code must do, in plain text or Markdown."`
-	Language string `json:"language,omitempty" jsonschema:"go (the default), python, javascript or typescript."`
+	Language string `json:"language,omitempty" jsonschema:"go, python, javascript or typescript. If absent it is go, whatever the spec's prose says."`
 	strategyArguments
 }
 
@@ -93,11 +94,12 @@ func (s *Server) generate(ctx context.Context, c *call, in generateArguments) (o
 	if err != nil {
 		return out, err
 	}
-	language, err := languageFor(parsed.Text, in.Language, parsed.Language)
+	language, err := readLanguage(in.Language)
 	if err != nil {
 		return out, err
 	}
-	v, summary, err := s.runStrategy(ctx, c, script.Task{Spec: parsed.Text, Language: language}, in.strategyArguments)
+	task := script.Task{Spec: parsed.Text, Language: cmp.Or(language, parsed.Language, verdict.Go)}
+	v, summary, err := s.runStrategy(ctx, c, task, in.strategyArguments)
 	if err != nil {
 		return out, err
 	}
@@ -113,7 +115,7 @@ func (s *Server) harden(ctx context.Context, c *call, in hardenArguments) (out h
 	if len(in.Intent) > verdict.MaxSourceBytes {
 		return out, errors.New("intent is over the limit of 1 MiB: shorten it")
 	}
-	before, err := s.judge(ctx, c, in.Code, in.Language)
+	before, err := s.judge(ctx, c, in.codeArguments)
 	if err != nil {
 		return out, err
 	}
