@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"os"
@@ -12,6 +11,7 @@ import (
 
 	"harness/instruments/spell"
 	"harness/runtime/setup"
+	"harness/runtime/termtext"
 )
 
 // carryOut shows a plan's changes and, with consent, makes them.
@@ -37,7 +37,7 @@ func (a *app) carryOut(ctx context.Context, plan *setup.Plan, o *setupOptions) (
 	}
 	backups, err := plan.Commit(time.Now())
 	for _, name := range backups {
-		a.stdout.printf("Backup: %s\n", spelledOut(name))
+		a.stdout.printf("Backup: %s\n", termtext.VisibleLine(name))
 	}
 	if err == nil {
 		a.stdout.printf("Changed %s.\n", spell.Count(len(changes), "file"))
@@ -51,24 +51,11 @@ func (a *app) confirm(ctx context.Context, question string) error {
 		return errors.New("nothing was written, as there is no terminal to ask on: to make these changes, add --yes")
 	}
 	a.stderr.printf("%s [y/N] ", question)
-	answers := make(chan string, 1)
-	go func() {
-		line, err := bufio.NewReader(a.stdin).ReadString('\n')
-		if err != nil {
-			line = ""
-		}
-		answers <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case answer := <-answers:
-		if answer == "y" || answer == "yes" {
-			return nil
-		}
+	consent, err := readConsent(ctx, a.stdin, a.stderr)
+	if err == nil && !consent {
 		return exitError{exitResidual, errors.New("nothing was written")}
-	case <-ctx.Done():
-		a.stderr.printf("\n")
-		return context.Cause(ctx)
 	}
+	return err
 }
 
 func (a *app) printChange(change setup.Change) {
@@ -82,15 +69,15 @@ func (a *app) printChange(change setup.Change) {
 	if change.Target != "" {
 		title += ", which leads to " + change.Target
 	}
-	out.printf("%s\n", out.paint(bold, spelledOut(title)))
+	out.printf("%s\n", out.paint(bold, termtext.VisibleLine(title)))
 	for _, hunk := range change.Hunks {
-		out.printf("%s\n", out.paint(dim, "@@ "+spelledOut(hunk.Where)+" @@"))
+		out.printf("%s\n", out.paint(dim, "@@ "+termtext.VisibleLine(hunk.Where)+" @@"))
 		for _, line := range hunk.Lines {
 			c := green
 			if strings.HasPrefix(line, "-") {
 				c = red
 			}
-			out.printf("%s\n", out.paint(c, spelledOut(line)))
+			out.printf("%s\n", out.paint(c, termtext.VisibleLine(line)))
 		}
 	}
 	if len(change.Hunks) > 0 {
@@ -105,9 +92,9 @@ func (a *app) printItems(items []setup.Item) {
 	for _, item := range items {
 		place := ""
 		if item.Path != "" {
-			place = out.paint(dim, " ("+spelledOut(item.Path)+")")
+			place = out.paint(dim, " ("+termtext.VisibleLine(item.Path)+")")
 		}
 		padding := strings.Repeat(" ", len(setup.Outdated)-len(item.State))
-		out.printf("%s%s  %-11s  %s%s\n", out.paint(stateColours[item.State], string(item.State)), padding, item.Layer, spelledOut(item.What), place)
+		out.printf("%s%s  %-11s  %s%s\n", out.paint(stateColours[item.State], string(item.State)), padding, item.Layer, termtext.VisibleLine(item.What), place)
 	}
 }

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
 	"harness/runtime/engine"
+	"harness/runtime/termtext"
 	"harness/runtime/toolgate"
 )
 
@@ -28,13 +28,18 @@ func askOnTerminal(ctx context.Context, question toolgate.Question) (bool, error
 	}
 	// The arguments are shown whole, and the name comes again after them, in case they fill the screen.
 	_, err = fmt.Fprintf(tty, "The strategy wants to call %[1]s with:\n  %[2]s\nYou are asked because %[3]s.\nCall %[1]s? [y/N] ",
-		question.Tool, spelledOut(question.Arguments), question.Why)
+		question.Tool, termtext.VisibleLine(question.Arguments), question.Why)
 	if err != nil {
 		return false, toolgate.ErrNobody
 	}
+	return readConsent(ctx, tty, tty)
+}
+
+// readConsent waits for the answer to a question that ends in "[y/N] ". If ctx ends first, it ends the question's line.
+func readConsent(ctx context.Context, in io.Reader, out io.Writer) (bool, error) {
 	consent := make(chan bool, 1)
 	go func() {
-		line, err := bufio.NewReader(tty).ReadString('\n')
+		line, err := bufio.NewReader(in).ReadString('\n')
 		answer := strings.ToLower(strings.TrimSpace(line))
 		consent <- err == nil && (answer == "y" || answer == "yes")
 	}()
@@ -42,22 +47,9 @@ func askOnTerminal(ctx context.Context, question toolgate.Question) (bool, error
 	case answer := <-consent:
 		return answer, nil
 	case <-ctx.Done():
-		fmt.Fprintln(tty)
+		fmt.Fprintln(out)
 		return false, context.Cause(ctx)
 	}
-}
-
-// spelledOut goes further than inert: nobody can consent to characters that do not show.
-func spelledOut(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if strconv.IsPrint(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return out.String()
 }
 
 // ask keeps the status line from drawing over the question.

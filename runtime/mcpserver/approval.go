@@ -52,7 +52,7 @@ func (q question) bind(request mcp.CallToolRequest) binding {
 
 // form has a box to tick, since a client that approves everything may accept an empty form unseen.
 func (q question) form() mcp.ElicitationParams {
-	return mcp.ElicitationParams{Message: termtext.Inert(mask(q.text)), RequestedSchema: map[string]any{
+	return mcp.ElicitationParams{Message: termtext.Visible(mask(q.text)), RequestedSchema: map[string]any{
 		"type": "object", "required": []string{approvalKey},
 		"properties": map[string]any{approvalKey: map[string]any{"type": "boolean", "title": "Approve", "default": false}},
 	}}
