@@ -12,7 +12,11 @@ import (
 	"harness/instruments/spell"
 )
 
-const claude = "claude"
+const (
+	claude = "claude"
+	// Claude Code prefers oldStateName, where an old install has left one.
+	stateName, oldStateName = ".claude.json", ".config.json"
+)
 
 // agent is where one coding agent keeps its settings, and how it reads them.
 type agent struct {
@@ -108,7 +112,7 @@ func (t Target) places() (places, error) {
 		}
 	}
 
-	legacy := filepath.Join(p.folder, ".config.json") // Claude Code prefers it, where an old install has left one.
+	legacy := filepath.Join(p.folder, oldStateName)
 	switch {
 	case p.agent.name != claude:
 		p.serversFile = filepath.Join(p.folder, p.agent.servers)
@@ -117,7 +121,7 @@ func (t Target) places() (places, error) {
 	case exists(legacy):
 		p.serversFile = legacy
 	default:
-		p.serversFile = filepath.Join(cmp.Or(moved, p.home), ".claude.json")
+		p.serversFile = filepath.Join(cmp.Or(moved, p.home), stateName)
 	}
 	return p, nil
 }

@@ -58,7 +58,7 @@ func (f *file) backUp(now time.Time) (string, error) {
 			return "", err
 		}
 		_ = copyOwner(out, f.info) // If that fails it stays with the user who has just read the original.
-		_, err = out.Write(f.old)
+		_, err = out.WriteString(f.old)
 		if err = errors.Join(err, out.Sync(), out.Close()); err != nil {
 			return "", errors.Join(err, os.Remove(name))
 		}

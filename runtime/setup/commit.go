@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -67,11 +66,11 @@ func (p *Plan) Commit(now time.Time) (backups []string, err error) {
 
 func (p *Plan) checkUnchanged() error {
 	for _, f := range p.changed() {
-		now, err := readFile(f.path, f.mode)
+		now, err := readFile(f.path, f.mode, f.limit)
 		if err != nil {
 			return err
 		}
-		if now.target != f.target || (now.info == nil) != (f.info == nil) || !bytes.Equal(now.old, f.old) ||
+		if now.target != f.target || (now.info == nil) != (f.info == nil) || now.old != f.old ||
 			f.info != nil && now.info.Mode() != f.info.Mode() {
 			return fmt.Errorf("%s has changed since it was read, so nothing was written: close the agent, and run this again", f.path)
 		}
@@ -80,7 +79,7 @@ func (p *Plan) checkUnchanged() error {
 }
 
 // stage writes beside the target, since renaming over a link would cut it.
-func (f *file) stage(content []byte) (*renameio.PendingFile, error) {
+func (f *file) stage(content string) (*renameio.PendingFile, error) {
 	folder := filepath.Dir(f.target)
 	if err := os.MkdirAll(folder, folderMode(f.mode)); err != nil {
 		return nil, err
@@ -97,7 +96,7 @@ func (f *file) stage(content []byte) (*renameio.PendingFile, error) {
 		err = errors.Join(copyOwner(pending.File, f.info), pending.Chmod(f.info.Mode()))
 	}
 	if err == nil {
-		_, err = pending.Write(content)
+		_, err = pending.WriteString(content)
 	}
 	if err == nil {
 		err = pending.Sync()

@@ -9,8 +9,10 @@ import (
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 
+	"harness/instruments/lazy"
 	"harness/instruments/textfile"
 )
 
@@ -93,6 +95,8 @@ func (j *job) openMemories() (memories []*file, err error) {
 		f, err := j.open(path)
 		if err != nil {
 			return nil, err
+		} else if tooDeep(f.text) {
+			return nil, fmt.Errorf("%s nests quotes or lists too deep for its length: flatten or trim it", f.path)
 		}
 		memories = append(memories, f)
 	}
@@ -194,10 +198,24 @@ func (j *job) addImport(f *file, path string) error {
 func importable(reference string) bool {
 	bare := strings.ReplaceAll(reference, `\ `, "-")
 	plain := !strings.ContainsAny(bare, `#\`) && len(strings.Fields(bare)) == 1 && strings.Count(bare, "~") < 2
-	for node := parseMarkdown(reference).FirstChild().FirstChild(); node != nil; node = node.NextSibling() {
+	document := goldmark.DefaultParser().Parse(text.NewReader([]byte(reference)))
+	for node := document.FirstChild().FirstChild(); node != nil; node = node.NextSibling() {
 		plain = plain && node.Kind() == ast.KindText
 	}
 	return plain
+}
+
+// margin is a line's indentation, with its quote and list markers. No line is nested deeper than that is wide.
+var margin = lazy.Regexp(`^([ \t>]|([-+*]|\d+[.)])[ \t])*`)
+
+// tooDeep bounds the work of the Markdown parser, which visits every open level at each line and at each marker.
+func tooDeep(source string) bool {
+	const maxVisits = 4_000_000
+	widest, lines := 0, 0
+	for line := range strings.Lines(source) {
+		widest, lines = max(widest, len(margin().FindString(line))), lines+1
+	}
+	return widest*(lines+widest) > maxVisits
 }
 
 type line struct {
@@ -205,13 +223,10 @@ type line struct {
 	start int
 }
 
-func parseMarkdown(source string) ast.Node {
-	return goldmark.DefaultParser().Parse(text.NewReader([]byte(source)))
-}
-
 // proseLines lists the whole lines that lie outside code blocks and comments.
 func proseLines(source string) (lines []line) {
-	_ = ast.Walk(parseMarkdown(source), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+	blocks := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
+	_ = ast.Walk(blocks.Parse(text.NewReader([]byte(source))), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if kind := node.Kind(); !entering || kind != ast.KindParagraph && kind != ast.KindTextBlock && kind != ast.KindHeading {
 			return ast.WalkContinue, nil
 		}

@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -14,9 +13,10 @@ import (
 
 const (
 	byteOrderMark = "\uFEFF"
-	// Claude Code keeps its history beside its servers, so that file can be large.
-	maxFileBytes = 64 << 20
-	maxLinks     = 40
+	maxFileBytes  = 1 << 20
+	// maxStateBytes is for the file in which Claude Code keeps its history beside its servers.
+	maxStateBytes = 64 << 20
+	maxLinks      = 40
 )
 
 // file is one file as it was read, and as it is to be. It is not read with textfile, as every byte must survive.
@@ -25,7 +25,9 @@ type file struct {
 	path, target string
 	// info is nil if there was no file.
 	info fs.FileInfo
-	old  []byte
+	old  string
+	// limit is the most bytes that are read.
+	limit int
 
 	// text leaves out bom.
 	text, bom string
@@ -37,8 +39,15 @@ type file struct {
 	hunks  []Hunk
 }
 
-func readFile(path string, mode fs.FileMode) (*file, error) {
-	f := &file{path: path, mode: mode, backup: path}
+func limitOf(path string) int {
+	if name := filepath.Base(path); name == stateName || name == oldStateName {
+		return maxStateBytes
+	}
+	return maxFileBytes
+}
+
+func readFile(path string, mode fs.FileMode, limit int) (*file, error) {
+	f := &file{path: path, mode: mode, limit: limit, backup: path}
 	var err error
 	if f.target, err = resolve(path, maxLinks); err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, err)
@@ -56,12 +65,14 @@ func readFile(path string, mode fs.FileMode) (*file, error) {
 		return nil, err
 	}
 	defer opened.Close()
-	if f.old, err = io.ReadAll(io.LimitReader(opened, maxFileBytes+1)); err != nil {
+	var content strings.Builder
+	content.Grow(int(min(f.info.Size(), int64(limit))) + 1)
+	if _, err = io.Copy(&content, io.LimitReader(opened, int64(limit)+1)); err != nil {
 		return nil, err
-	} else if len(f.old) > maxFileBytes {
-		return nil, fmt.Errorf("%s is over the limit of %d MiB: trim it", path, maxFileBytes>>20)
+	} else if content.Len() > limit {
+		return nil, fmt.Errorf("%s is over the limit of %d MiB: trim it", path, limit>>20)
 	}
-	f.text, f.present = string(f.old), true
+	f.old, f.text, f.present = content.String(), content.String(), true
 	if text, ok := strings.CutPrefix(f.text, byteOrderMark); ok {
 		f.text, f.bom = text, byteOrderMark
 	}
@@ -86,10 +97,10 @@ func (f *file) place(line, column int) string {
 	return where
 }
 
-func (f *file) content() []byte { return []byte(f.bom + f.text) }
+func (f *file) content() string { return f.bom + f.text }
 
 func (f *file) changed() bool {
-	return f.present != (f.info != nil) || f.present && !bytes.Equal(f.content(), f.old)
+	return f.present != (f.info != nil) || f.present && f.content() != f.old
 }
 
 // lineEnd is that of the first line.

@@ -13,8 +13,10 @@ import (
 
 const (
 	jsonSpace = " \t\r\n"
-	// hujson recurses without a limit. Strict JSON has that of encoding/json.
-	maxLooseBrackets = 50_000
+	// hujson takes some 100 bytes for each value.
+	maxValues = 250_000
+	// It also recurses without a limit. Strict JSON has that of encoding/json.
+	maxLooseValues = 50_000
 )
 
 // jsonFile edits by splicing text at the offsets of a parse, so that all else keeps its bytes.
@@ -46,7 +48,9 @@ func editJSON(f *file, was origins) *jsonFile {
 		was.noteFile(f)
 		f.splice(len(f.text), len(f.text), "{}"+f.lineEnd())
 	}
-	if !d.strict() && strings.Count(f.text, "[")+strings.Count(f.text, "{") > maxLooseBrackets {
+	if strict := d.strict(); strict && countValues(f.text) > maxValues {
+		d.fail("it is over the limit of %d values", maxValues)
+	} else if !strict && countAny(f.text, "[{,") > maxLooseValues {
 		d.fail("it is not strict JSON, and too large to read as anything else")
 	}
 	d.parse()
@@ -55,6 +59,29 @@ func editJSON(f *file, was origins) *jsonFile {
 }
 
 func (d *jsonFile) strict() bool { return json.Valid([]byte(d.text)) }
+
+// countValues counts the brackets and commas of strict JSON, each of which begins a value.
+func countValues(text string) (n int) {
+	quoted := false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case !quoted && (c == '[' || c == '{' || c == ','):
+			n++
+		}
+	}
+	return n
+}
+
+func countAny(text, characters string) (n int) {
+	for _, c := range characters {
+		n += strings.Count(text, string(c))
+	}
+	return n
+}
 
 func (d *jsonFile) fail(format string, args ...any) {
 	if d.err == nil {

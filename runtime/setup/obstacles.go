@@ -76,7 +76,7 @@ func (j *job) layers(names ...string) (all []*jsonFile) {
 
 // peek is nil for a file that the agent cannot read either.
 func (j *job) peek(path string) *jsonFile {
-	if f, err := readFile(path, 0); err == nil && f.present {
+	if f, err := readFile(path, 0, limitOf(path)); err == nil && f.present {
 		if d := editJSON(f, origins{}); d.err == nil {
 			return d
 		}

@@ -101,7 +101,7 @@ func (p *Plan) report(layer Layer, state State, f *file, format string, args ...
 }
 
 // openBytes reads a file that the plan may change.
-func (p *Plan) openBytes(path string) (*file, error) {
+func (p *Plan) openBytes(path string, limit int) (*file, error) {
 	target, err := resolve(path, maxLinks)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, err)
@@ -117,7 +117,7 @@ func (p *Plan) openBytes(path string) (*file, error) {
 			return nil, fmt.Errorf("%s and %s are one file: replace the link", other.path, path)
 		}
 	}
-	f, err := readFile(path, p.mode)
+	f, err := readFile(path, p.mode, limit)
 	if err == nil {
 		p.files = append(p.files, f)
 	}
@@ -125,7 +125,7 @@ func (p *Plan) openBytes(path string) (*file, error) {
 }
 
 func (p *Plan) open(path string) (*file, error) {
-	f, err := p.openBytes(path)
+	f, err := p.openBytes(path, limitOf(path))
 	if err != nil {
 		return nil, err
 	}

@@ -1,17 +1,12 @@
 package setup
 
 import (
-	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"harness/instruments/textfile"
@@ -76,7 +71,7 @@ func (p Plugin) Plan() (plan *Plan, marketplace string, err error) {
 		names = append(names, filepath.Join(profileFolder, name))
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		f, err := plan.openBytes(filepath.Join(root, name))
+		f, err := plan.openBytes(filepath.Join(root, name), maxProfileBytes)
 		if err != nil {
 			return nil, "", err
 		}
@@ -134,99 +129,14 @@ func (p Plugin) files() (map[string]string, error) {
 	} else if _, nested := inside(profile, dir); nested {
 		return nil, fmt.Errorf("%s would be copied into itself: give the profile a folder of its own", p.Profile)
 	}
-	names, err := listFiles(profile)
-	for _, name := range names {
-		f, err := readFile(filepath.Join(profile, name), 0)
-		if err != nil {
-			return nil, err
-		}
-		files[filepath.Join(profileFolder, name)] = string(f.old)
+	copies, err := readProfile(profile)
+	for name, text := range copies {
+		files[filepath.Join(profileFolder, name)] = text
 	}
 	return files, err
-}
-
-// listFiles leaves out hidden files and refuses links, either of which could publish something private.
-func listFiles(folder string) (names []string, err error) {
-	err = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
-		hidden := name != "." && strings.HasPrefix(filepath.Base(name), ".")
-		switch {
-		case err != nil:
-			return err
-		case hidden && entry.IsDir():
-			return fs.SkipDir
-		case hidden || entry.IsDir():
-		case !entry.Type().IsRegular():
-			return fmt.Errorf("%s is not a plain file, which a plugin's profile cannot hold: put a copy there", filepath.Join(folder, name))
-		default:
-			names = append(names, name)
-		}
-		return nil
-	})
-	return names, err
-}
-
-var marketplaceName = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
-
-// planMarketplace keeps the name, the owner and the other plugins of a marketplace that is already there.
-func (p Plugin) planMarketplace(plan *Plan) (string, error) {
-	f, err := plan.open(filepath.Join(plan.fence, ".claude-plugin", "marketplace.json"))
-	if err != nil {
-		return "", err
-	}
-	d := editJSON(f, origins{})
-	var manifest struct{ Description string }
-	if err := json.Unmarshal([]byte(shipped("plugin.json")), &manifest); err != nil {
-		return "", err
-	}
-	name, named := d.get("name").(string)
-	switch {
-	case named && p.Name != "" && p.Name != name:
-		return "", fmt.Errorf("%s already names the marketplace %q: leave out --name", f.path, name)
-	case !named:
-		if name = cmp.Or(p.Name, "harness-plugins"); !marketplaceName.MatchString(name) {
-			return "", fmt.Errorf("%q cannot name a marketplace: use lower-case words with hyphens, such as acme-tools", name)
-		}
-		d.put(nil, "name", name)
-		d.put(nil, "description", "Plugins for this team's coding agents")
-	}
-	if d.get("owner") == nil {
-		d.put(nil, "owner", map[string]string{"name": name})
-	}
-	entry := struct {
-		Name        string `json:"name"`
-		Source      string `json:"source"`
-		Description string `json:"description"`
-	}{serverName, "./" + pluginFolder, manifest.Description}
-	listed := elements(d.get("plugins"))
-	switch i := slices.IndexFunc(listed, func(other any) bool { return field(other, "name") == serverName }); {
-	case i >= 0 && field(listed[i], "source") != entry.Source:
-		return "", fmt.Errorf("%s has another plugin named %q: rename it", f.path, serverName)
-	case i < 0:
-		d.push(jsonPath{"plugins"}, entry)
-		if f.info != nil {
-			f.show(".plugins", "", encode(entry, "", ""))
-		}
-	}
-	return name, d.finish()
 }
 
 // Reminder is a SessionStart hook's answer, which tells the user why set-up is incomplete.
 func Reminder(why string) string {
 	return encode(map[string]string{"systemMessage": fmt.Sprintf("harness is not fully set up: %.2000s. Run /harness:setup.", why)}, "", "")
-}
-
-// CopyProfile copies what a plugin would hold of a profile's folder.
-func CopyProfile(to, from string) error {
-	names, err := listFiles(from)
-	for _, name := range names {
-		data, err := textfile.ReadBytes(filepath.Join(from, name), maxFileBytes)
-		if err != nil {
-			return err
-		}
-		name = filepath.Join(to, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, data, 0o600)); err != nil {
-			return err
-		}
-	}
-	return err
 }

@@ -10,7 +10,11 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-const codexServers = "mcp_servers"
+const (
+	codexServers = "mcp_servers"
+	// The parser recurses without a limit, and its time grows as the square of the number of keys.
+	maxTOMLMarks = 20_000
+)
 
 // tomlServers edits Codex's file as text, and proves by parsing that only our server has changed.
 type tomlServers struct {
@@ -22,6 +26,9 @@ type tomlServers struct {
 }
 
 func editTOML(f *file, was origins) (t *tomlServers, err error) {
+	if countAny(f.text, "=[.") > maxTOMLMarks {
+		return nil, fmt.Errorf(`%s is over the limit of %d of the characters "=", "[" and ".": trim it`, f.path, maxTOMLMarks)
+	}
 	t = &tomlServers{file: f, was: was}
 	t.entry, t.others, err = t.parse()
 	return t, err
@@ -43,8 +50,7 @@ func (t *tomlServers) parse() (entry any, others string, err error) {
 			delete(all, codexServers)
 		}
 	}
-	text, err := toml.Marshal(all)
-	return entry, string(text), err
+	return entry, fmt.Sprintf("%#v", all), nil
 }
 
 // statement is a table's header, or a key with its value.
