@@ -23,12 +23,13 @@ func TestNoTextOfAnArgumentIsLogged(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new", "log")
 	err := open(t, path).Record(Entry{Door: "run", Tool: "t", Decision: "allow", Arguments: map[string]any{
 		"password": "hunter2", "nested": map[string]any{"a": []any{"hunter2"}}, "hunter2": 1, "count": 3, "language": Plain("go"),
+		"digits": json.Number(strings.Repeat("1", 1000)),
 	}})
 	text, _ := os.ReadFile(path)
 	if err != nil || strings.Contains(string(text), "hunter2") {
 		t.Fatalf("%v: %s", err, text)
 	}
-	for _, want := range []string{`"password":"7 bytes, sha256:f52fbd32b2b3b86f"`, `"count":3`, `"language":"go"`, `"time":"2`} {
+	for _, want := range []string{`"password":"7 bytes, sha256:f52fbd32b2b3b86f"`, `"count":3`, `"digits":"1000 bytes`, `"language":"go"`, `"time":"2`} {
 		if !strings.Contains(string(text), want) {
 			t.Errorf("%s lacks %s", text, want)
 		}

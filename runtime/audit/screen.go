@@ -18,8 +18,8 @@ const (
 // Plain marks an argument that the caller knows to hold no secret, such as a language or a checked path.
 type Plain string
 
-// Digest returns what the log holds in place of a text: its size and the start of its SHA-256.
-func Digest(text string) string {
+// digest returns what the log holds in place of a text: its size and the start of its SHA-256.
+func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return fmt.Sprintf("%d bytes, sha256:%x", len(text), sum[:8])
 }
@@ -34,27 +34,31 @@ func screen(arguments map[string]any) map[string]any {
 		}
 		value, name := arguments[name], Name(name)
 		switch v := value.(type) {
-		case nil, bool, int, int64, float64, json.Number:
+		case nil, bool, int, int64, float64:
 			screened[name] = v
+		case json.Number:
+			if screened[name] = v; len(v) > maxName { // It can be as long as any text.
+				screened[name] = digest(string(v))
+			}
 		case Plain:
 			screened[name] = clip(string(v))
 		case string:
-			screened[name] = Digest(v)
+			screened[name] = digest(v)
 		default:
 			text, _ := json.Marshal(v) // what has no JSON form is logged as empty
-			screened[name] = Digest(string(text))
+			screened[name] = digest(string(text))
 		}
 	}
 	return screened
 }
 
 // Name is for a name that a model may have chosen. Any but a short run of letters, "_" and "-" could be
-// data, and becomes a Digest.
+// data, and becomes a digest.
 func Name(name string) string {
 	if len(name) > maxName || strings.ContainsFunc(name, func(r rune) bool {
 		return r != '_' && r != '-' && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
 	}) {
-		return Digest(name)
+		return digest(name)
 	}
 	return name
 }

@@ -146,7 +146,7 @@ func TestWhatIsApprovedIsWhatIsSent(t *testing.T) {
 func TestAServerGetsAMinimalEnvironmentAndEndsWithTheGate(t *testing.T) {
 	t.Setenv("SECURE_HARNESS_KEY", "the model's key")
 	s := files(t)
-	s.Policy["environment"], s.Env["OWN"], s.Secrets = toolgate.Allow, "own-secret-1", []string{"own-secret-1"}
+	s.Policy["environment"], s.Env["OWN"], s.Secrets = toolgate.Allow, "own-secret-1", []string{"own-secret-1 \r"}
 	gate := open(t, s, toolgate.Options{})
 	session := gate.Session(agree, nil)
 	if env := use(t, session, "environment").Text; strings.Contains(env, "KEY") || !strings.Contains(env, "OWN=[redacted]") || !strings.Contains(env, "PATH=") {

@@ -66,7 +66,8 @@ func newServer(name string, settings Server) *server {
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	var pairs []string
 	for _, secret := range secrets {
-		if len(secret) >= shortestSecret {
+		// A server may trim what it is given, and echo that.
+		if secret = strings.TrimSpace(secret); len(secret) >= shortestSecret {
 			pairs = append(pairs, secret, "[redacted]")
 		}
 	}
