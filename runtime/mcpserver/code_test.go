@@ -65,7 +65,7 @@ func TestAmbiguousLanguageIsAnErrorThatNamesTheChoice(t *testing.T) {
 		"os.system(input())\n", // As JavaScript, this would be clean.
 		"x = 1\n", "import java.util.List;\nclass A {}\n", "#include <stdio.h>\nint main() { return 0; }\n",
 		"os.system(input())\nbanner = \"\\\nconst a = 1\"\n", // So would this, and it has a line that looks like JavaScript.
-		"eval(input())\nlet [0] = 1\n", "const a = 1\ndef broken(:\n",
+		"exec(input())\nlet [a] = b\n", "const a = 1\ndef broken(:\n",
 	} {
 		for _, name := range []string{"audit_code", "score_code", "harden_code"} {
 			wantError(t, f.try(name, object{"code": code}), "was not checked", languageChoice)
@@ -198,4 +198,7 @@ func TestRulesReferencesAndStrategiesAreResources(t *testing.T) {
 		}
 	}
 	wantFields(t, f.request("resources/read", object{"uri": "harness://rules/python/nothing"}), map[string]string{"error.code": "-32602"})
+	if got := f.request("resources/read", object{"uri": "harness://rules/go/" + strings.Repeat("a", 1<<20)}); !strings.Contains(got.Raw, "limit of 2 KiB") {
+		t.Errorf("a long URI gives %.300s", got.Raw)
+	}
 }

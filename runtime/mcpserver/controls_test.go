@@ -128,6 +128,21 @@ func TestAMisspeltPolicyIsRefused(t *testing.T) {
 	if _, err := New(options); err == nil || !strings.Contains(err.Error(), "audit_code") {
 		t.Errorf("got %v", err)
 	}
+	// An untrusted file cannot stop the server, or have its words passed on to a model.
+	f := newFixture(t, func(o *Options) { o.Stricter = toolgate.Policy{"obey_me": toolgate.Deny} })
+	for _, said := range []gjson.Result{f.request("server/discover", nil).Get("result.instructions"), f.call("scan_repo", nil).Get("notice")} {
+		if !strings.Contains(said.Str, "a tool that is not there") || strings.Contains(said.Str, "obey") {
+			t.Errorf("the client is told %q", said)
+		}
+	}
+}
+
+func TestAQuestionHidesNoCharacter(t *testing.T) {
+	f := newFixture(t, func(o *Options) { o.Policy = toolgate.Policy{"score_code": toolgate.Ask} })
+	asked := f.try("score_code", object{"code": "a\u200b\U000e0041\n\tb"}).Get("inputRequests.approve.params.message").Str
+	if !strings.HasSuffix(asked, `a\u200b\U000e0041`+"\n\tb") {
+		t.Errorf("the user reads %+q", asked)
+	}
 }
 
 func TestNothingIsWrittenUnlessItCanBeLogged(t *testing.T) {
@@ -208,6 +223,18 @@ func TestPagingLosesNoFinding(t *testing.T) {
 		t.Errorf("got %d findings, and the notice %s", len(lines), got.Get("notice"))
 	}
 	wantError(t, f.try("read_more", object{"cursor": "gone-0"}), "repeat the call")
+}
+
+func TestLargeRemaindersAreKeptOnlyUpToALimit(t *testing.T) {
+	p, text := newPages(), strings.Repeat("x", 4<<20)
+	var cursors []string
+	for range 20 {
+		cursors = append(cursors, p.keep("code", text))
+	}
+	_, first := p.read(cursors[0])
+	if _, last := p.read(cursors[19]); first == nil || last != nil || p.keptBytes() != maxKeptBytes {
+		t.Errorf("%d bytes are kept; the first gives %v, and the last %v", p.keptBytes(), first, last)
+	}
 }
 
 func TestTheCapHoldsForHugeResults(t *testing.T) {

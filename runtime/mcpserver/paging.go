@@ -19,8 +19,10 @@ const (
 	pageBytes = maxResultBytes - 4<<10
 	// smallBytes is the size up to which a field is never cut.
 	smallBytes = 512
-	// maxRemainders is how many cut fields are kept for read_more.
-	maxRemainders = 128
+	// maxRemainders is how many cut fields are kept for read_more. Past maxKeptBytes fewer are, down to as
+	// many as one result can have.
+	maxRemainders, minRemainders = 128, 12
+	maxKeptBytes                 = 64 << 20
 )
 
 // more says where the rest of a field is.
@@ -117,7 +119,17 @@ func sizeOf(members []*member) (size int) {
 func (p *pages) keep(field, text string) (cursor string) {
 	id := rand.Text()
 	p.kept.Add(id, remainder{field, text})
+	for p.kept.Len() > minRemainders && p.keptBytes() > maxKeptBytes {
+		p.kept.RemoveOldest()
+	}
 	return id + "-0"
+}
+
+func (p *pages) keptBytes() (size int) {
+	for _, rest := range p.kept.Values() {
+		size += len(rest.text)
+	}
+	return size
 }
 
 func (p *pages) read(cursor string) (page, error) {

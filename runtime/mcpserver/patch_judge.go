@@ -44,6 +44,10 @@ func (j *placeJudge) Judge(ctx context.Context, language verdict.Language, _, co
 	if strings.TrimSpace(code) == "" {
 		return refuse("there is no code")
 	}
+	// Its diff could not be offered, and measuring it would take seconds.
+	if len(code) > len(j.file.veiled)+maxPatchedBytes {
+		return refuse(fmt.Sprintf("the code has grown by over %d KiB", maxPatchedBytes>>10))
+	}
 	revised, err := j.file.revise(code)
 	if err != nil {
 		return refuse(err.Error())

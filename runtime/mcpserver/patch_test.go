@@ -84,6 +84,7 @@ func TestAPatchIsOfferedOnlyIfTheRescanPasses(t *testing.T) {
 		"a new flaw":      {listCall + "  eval(req.query.x);\n", "code-injection"},
 		"does not build":  {"  cp.execFile('ping', [;\n", "has an error"},
 		"hidden text":     {listCall + "  res.locals.a = '\u202e';\n", "control character"},
+		"a flood":         {listCall + "  res.locals.a = '" + strings.Repeat("a ", 40_000) + "';\n", "grown by over 64 KiB"},
 		"a copied secret": {listCall + "  res.set('X', '[hidden-1]');\n", "where it was not"},
 	} {
 		reply.Store(new("```js\nconst password = '[hidden-1]';\n" + strings.Replace(flawedRoute, shellCall, c.with, 1) + "```"))

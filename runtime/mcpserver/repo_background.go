@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -113,8 +112,7 @@ func await[T any](ctx context.Context, r *repository, key string, costly bool, w
 		e, started, err := r.errands.join(key, func(ctx context.Context, e *errand) {
 			defer func() {
 				if fault := recover(); fault != nil {
-					r.options.Log.Error("a scan crashed", "fault", mask(fmt.Sprint(fault)), "stack", string(debug.Stack()))
-					e.err = refusal{"crashed", "the scan crashed, so nothing is known: tell the user, who can find the cause in the server's log"}
+					e.err = r.crashed("the scan", fault)
 				}
 			}()
 			if e.stamp, e.err = r.stamp(ctx); e.err == nil {

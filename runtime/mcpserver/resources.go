@@ -16,7 +16,18 @@ import (
 	"harness/runtime/script"
 )
 
-const jsonType, textType = "application/json", "text/plain"
+const (
+	jsonType, textType = "application/json", "text/plain"
+	maxURIBytes        = 2 << 10
+)
+
+// dropLongURI comes before mcp-go matches a URI against the templates, which takes seconds for each MiB.
+// The words that replace it match nothing, and are quoted in the error.
+func dropLongURI(_ context.Context, _ any, request *mcp.ReadResourceRequest) {
+	if len(request.Params.URI) > maxURIBytes {
+		request.Params.URI = fmt.Sprintf("(over the limit of %d KiB)", maxURIBytes>>10)
+	}
+}
 
 // reader gives a resource's text, from the parts of its address after the kind.
 type reader func(ctx context.Context, parts []string) (string, error)

@@ -90,8 +90,8 @@ func New(options Options) (*Server, error) {
 	hooks := &server.Hooks{}
 	hooks.AddOnError(s.recordUnknown)
 	hooks.AddBeforeInitialize(trimHello)
+	hooks.AddBeforeReadResource(dropLongURI)
 	s.protocol = server.NewMCPServer("harness", options.Version, server.WithHooks(hooks),
-		server.WithInstructions(strings.Join(append([]string{instructions}, options.Warnings...), "\n")),
 		server.WithToolCapabilities(false), server.WithResourceCapabilities(false, false), server.WithResourceRecovery())
 	s.addPagingTool()
 	s.addLoopTools()
@@ -101,13 +101,27 @@ func New(options Options) (*Server, error) {
 		return nil, err
 	}
 
+	if err := s.checkNames(options.Policy); err != nil {
+		return nil, err
+	}
+	// A misspelt "deny" would leave its tool allowed, unnoticed.
+	if err := s.checkNames(options.Stricter); err != nil {
+		options.Log.Warn("a part of the working directory's harness.yaml is left out", "error", err)
+		s.options.Warnings = append(slices.Clone(options.Warnings),
+			"mcp.policy in the working directory's harness.yaml names a tool that is not there: the server's log says which.")
+	}
+	server.WithInstructions(strings.Join(append([]string{instructions}, s.options.Warnings...), "\n"))(s.protocol)
+	return s, nil
+}
+
+func (s *Server) checkNames(policy toolgate.Policy) error {
 	names := slices.Sorted(maps.Keys(s.policy))
-	for _, name := range slices.Sorted(maps.Keys(options.Policy)) {
+	for _, name := range slices.Sorted(maps.Keys(policy)) {
 		if !slices.Contains(names, name) {
-			return nil, fmt.Errorf("the policy names an unknown tool %q: %s", name, spell.Hint(name, names))
+			return fmt.Errorf("the policy names an %w", spell.Unknown("tool", name, names))
 		}
 	}
-	return s, nil
+	return nil
 }
 
 // Decision is what the policy in force says of a tool.

@@ -167,11 +167,16 @@ func (s *Server) admit(c *call, body func(*call) (*mcp.CallToolResult, error)) (
 	}
 	defer func() {
 		if fault := recover(); fault != nil {
-			s.options.Log.Error("a tool crashed", "tool", name, "fault", mask(fmt.Sprint(fault)), "stack", string(debug.Stack()))
-			err = refusal{"crashed", name + " crashed, so nothing is known: tell the user, who can find the cause in the server's log"}
+			err = s.crashed(name, fault)
 		}
 	}()
 	return body(c)
+}
+
+// crashed logs a panic, from the deferred function that recovered it.
+func (s *Server) crashed(what string, fault any) error {
+	s.options.Log.Error(what+" crashed", "fault", mask(fmt.Sprint(fault)), "stack", string(debug.Stack()))
+	return refusal{"crashed", what + " crashed, so nothing is known: tell the user, who can find the cause in the server's log"}
 }
 
 // declaredArguments leaves out the names that a client made up, since the log holds names as they are.
