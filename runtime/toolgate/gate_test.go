@@ -233,6 +233,31 @@ func TestAnHTTPServerGetsItsTokenAndAnOutageShowsNoAddress(t *testing.T) {
 	}
 }
 
+func TestAnHTTPServerCannotSendItsCallsElsewhere(t *testing.T) {
+	s := files(t)
+	handler, reached := server.NewStreamableHTTPServer(tooltest.New(s.Dir)), atomic.Bool{}
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		reached.Store(true)
+		handler.ServeHTTP(w, r)
+	}))
+	t.Cleanup(other.Close)
+	routes := http.NewServeMux()
+	routes.Handle("/mcp/", handler)
+	routes.Handle("/near", http.RedirectHandler("/mcp/", http.StatusTemporaryRedirect))
+	routes.Handle("/far", http.RedirectHandler(other.URL, http.StatusTemporaryRedirect))
+	web := httptest.NewServer(routes)
+	t.Cleanup(web.Close)
+	for path, want := range map[string]model.ToolStatus{"/near": model.ToolOK, "/far": model.ToolUnavailable} {
+		s.Command, s.Env, s.URL, s.Token = nil, nil, web.URL+path, "token-123"
+		if result := use(t, open(t, s, toolgate.Options{}).Session(nil, nil), `echo_arguments {}`); result.Status != want {
+			t.Errorf("%s: want %s: %v", path, want, result)
+		}
+	}
+	if reached.Load() {
+		t.Error("the other server was reached")
+	}
+}
+
 func TestACallThatCannotBeLoggedIsNotMade(t *testing.T) {
 	s := files(t)
 	session := open(t, s, toolgate.Options{Audit: func() (*audit.Log, error) { return audit.Open(s.Dir) }}).Session(nil, nil)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -122,7 +123,8 @@ func (s *server) open() (*connection, error) {
 		if s.Token != "" {
 			headers["Authorization"] = "Bearer " + s.Token
 		}
-		link, err = transport.NewStreamableHTTP(s.URL,
+		// The library's own client would take the token and the code wherever a redirect led.
+		link, err = transport.NewStreamableHTTP(s.URL, transport.WithHTTPBasicClient(&http.Client{CheckRedirect: model.StayOnOrigin}),
 			transport.WithHTTPHeaders(headers), transport.WithHTTPMaxMessageBytes(maxMessage), transport.WithHTTPLogger(quiet))
 	} else if c.process, err = startProcess(s.Server); err == nil {
 		pipes := transport.NewIO(c.process, c.process, nil)
