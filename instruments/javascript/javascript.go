@@ -39,7 +39,7 @@ func (t *Toolchain) Measure(ctx context.Context, source verdict.Source) verdict.
 		}
 		if err == nil && len(errs) == 0 {
 			var found []verdict.Declaration
-			found, err = t.declared(ctx, file.Text)
+			found, err = t.declared(ctx, file)
 			report.Declarations = append(report.Declarations, found...)
 		}
 		if err != nil {
@@ -63,17 +63,10 @@ func (t *Toolchain) build(ctx context.Context, text string) ([]verdict.Error, er
 }
 
 // declared needs a second parser, since esbuild does not give out its tree.
-func (t *Toolchain) declared(ctx context.Context, text string) ([]verdict.Declaration, error) {
-	first, second := syntax.TSX, syntax.TypeScript
-	if t.language == verdict.TypeScript {
-		first, second = second, first
-	}
-	tree, err := first().Parse(ctx, text)
+func (t *Toolchain) declared(ctx context.Context, file verdict.File) ([]verdict.Declaration, error) {
+	tree, err := syntax.ParseFile(ctx, t.language, file)
 	if err != nil {
-		var again error
-		if tree, again = second().Parse(ctx, text); again != nil {
-			return nil, fmt.Errorf("the code builds, but its functions cannot be listed: %w", err)
-		}
+		return nil, fmt.Errorf("the code builds, but its functions cannot be listed: %w", err)
 	}
 	defer tree.Close()
 	return declarations(tree.Root), nil

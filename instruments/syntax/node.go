@@ -1,9 +1,6 @@
 package syntax
 
-import (
-	"slices"
-	"sort"
-)
+import "slices"
 
 // Span is a place in a file. Lines and columns count from 1; Start, End and Column are in bytes.
 type Span struct{ Start, End, Line, Column, EndLine int32 }
@@ -54,21 +51,4 @@ func (n *Node) first(fits func(*Node) bool) *Node {
 		}
 	}
 	return nil
-}
-
-// Span locates a range of bytes.
-func (t *Tree) Span(start, end int) Span {
-	line := sort.SearchInts(t.lines, start+1)
-	return Span{Start: int32(start), End: int32(end), Line: int32(line), Column: int32(start - t.lines[line-1] + 1),
-		EndLine: int32(sort.SearchInts(t.lines, max(start+1, end)))}
-}
-
-func lineStarts(text string) []int {
-	starts := []int{0}
-	for i := range len(text) {
-		if text[i] == '\n' {
-			starts = append(starts, i+1)
-		}
-	}
-	return starts
 }

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -14,26 +14,31 @@ import (
 	sitter "github.com/tree-sitter/go-tree-sitter"
 	python "github.com/tree-sitter/tree-sitter-python/bindings/go"
 	typescript "github.com/tree-sitter/tree-sitter-typescript/bindings/go"
+
+	"harness/instruments/lazy"
+	"harness/instruments/verdict"
 )
 
 const (
-	// maxDepth bounds the recursion of everything that walks a tree.
-	maxDepth = 1000
 	// maxTime ends a parse or a query that error recovery or backtracking has made superlinear.
 	maxTime = 20 * time.Second
 	// chunk is how much text the parser is given at a time. The binding copies each piece.
 	chunk = 4096
 )
 
-var errSlow = errors.New("it takes too long to read: split it, or try again if the machine was busy")
+var (
+	errSlow = errors.New("it takes too long to read: split it, or try again if the machine was busy")
+	// errSyntax is the one failure that another grammar may not share.
+	errSyntax = errors.New("cannot be parsed: mend its syntax")
+)
 
 // Grammar is the syntax of one language.
 type Grammar struct {
 	language      *sitter.Language
 	kinds, fields []string
 	named         []bool
-	// markup is set if the grammar has JSX.
-	markup bool
+	// script is set for JavaScript's grammars, and markup for the one that has JSX.
+	script, markup bool
 }
 
 // The grammars, each loaded on first use. TSX also parses JavaScript.
@@ -52,31 +57,45 @@ func load(language *sitter.Language) *Grammar {
 	for id := range uint16(language.FieldCount() + 1) {
 		g.fields = append(g.fields, language.FieldNameForId(id))
 	}
-	g.markup = slices.Contains(g.kinds, "jsx_element")
+	g.script, g.markup = slices.Contains(g.kinds, "arrow_function"), slices.Contains(g.kinds, "jsx_element")
 	return g
 }
 
-// Tree is a parsed file. Its nodes stay valid after Close.
-type Tree struct {
-	Root *Node
-
-	text  string
-	lines []int
-	tree  *sitter.Tree
+// ParseFile reads a file of Python, JavaScript or TypeScript. JSX and casts in angle brackets need different grammars,
+// and the file's name only says which to try first.
+func ParseFile(ctx context.Context, language verdict.Language, file verdict.File) (*Tree, error) {
+	if language == verdict.Python {
+		return Python().Parse(ctx, file.Text)
+	}
+	first, second := TSX, TypeScript
+	if slices.Contains([]string{".ts", ".mts", ".cts"}, strings.ToLower(filepath.Ext(file.Path))) {
+		first, second = second, first
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, maxTime, errSlow)
+	defer cancel()
+	tree, err := first().Parse(ctx, file.Text)
+	// Without an angle bracket the two grammars agree.
+	if !errors.Is(err, errSyntax) || !strings.Contains(file.Text, "<") {
+		return tree, err
+	}
+	tree, again := second().Parse(ctx, file.Text)
+	if errors.Is(again, errSyntax) {
+		return nil, err
+	}
+	return tree, again
 }
-
-// Close frees the memory that queries need.
-func (t *Tree) Close() { t.tree.Close() }
 
 // Parse reads text that is free of syntax errors, and refuses any other.
 func (g *Grammar) Parse(ctx context.Context, text string) (*Tree, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, maxTime, errSlow)
+	defer cancel()
 	tree, err := g.parse(ctx, text, []byte(text))
-	if err == nil || !g.markup || !strings.Contains(text, "&") {
+	if !errors.Is(err, errSyntax) || !g.markup || !strings.Contains(text, "&") || !strings.Contains(text, "<") {
 		return tree, err
 	}
 	// The grammar refuses a bare ampersand in JSX, as in R&D. A bar is text there, and elsewhere an operator of the
 	// same shape. Nodes keep the true text.
-	return g.parse(ctx, text, ampersands.ReplaceAllFunc([]byte(text), func(run []byte) []byte {
+	return g.parse(ctx, text, ampersands().ReplaceAllFunc([]byte(text), func(run []byte) []byte {
 		if len(run) == 1 {
 			return []byte("|")
 		}
@@ -84,7 +103,7 @@ func (g *Grammar) Parse(ctx context.Context, text string) (*Tree, error) {
 	}))
 }
 
-var ampersands = regexp.MustCompile(`&+`)
+var ampersands = lazy.Regexp(`&+`)
 
 // parse reads data, which is text or stands for it byte by byte.
 func (g *Grammar) parse(ctx context.Context, text string, data []byte) (*Tree, error) {
@@ -93,8 +112,6 @@ func (g *Grammar) parse(ctx context.Context, text string, data []byte) (*Tree, e
 	if err := parser.SetLanguage(g.language); err != nil {
 		return nil, fmt.Errorf("load the grammar: %w", err)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, maxTime, errSlow)
-	defer cancel()
 	// The binding never frees a progress callback, so a parse is stopped by ending its input.
 	parsed := parser.ParseWithOptions(func(offset int, _ sitter.Point) []byte {
 		if offset >= len(data) || ctx.Err() != nil {
@@ -105,64 +122,14 @@ func (g *Grammar) parse(ctx context.Context, text string, data []byte) (*Tree, e
 	if parsed == nil {
 		return nil, errors.New("the parser gave no tree")
 	}
-	t := &Tree{text: text, lines: lineStarts(text), tree: parsed}
+	t := &Tree{Grammar: g, text: text, lines: lineStarts(text), tree: parsed}
 	err := context.Cause(ctx)
 	if err == nil {
-		err = t.copyNodes(g)
+		err = t.copyNodes()
 	}
 	if err != nil {
 		t.Close()
 		return nil, err
 	}
 	return t, nil
-}
-
-// copyNodes moves the tree into Go's memory, where walking it needs no calls into C.
-func (t *Tree) copyNodes(g *Grammar) error {
-	root := t.tree.RootNode()
-	if root.HasError() {
-		return fmt.Errorf("line %d cannot be parsed: mend its syntax", firstError(root).StartPosition().Row+1)
-	}
-	cursor := root.Walk()
-	defer cursor.Close()
-	nodes := make([]Node, 0, root.DescendantCount())
-	var path []*Node
-	for {
-		at := cursor.Node()
-		kind, start, end := at.KindId(), int(at.StartByte()), int(at.EndByte())
-		nodes = append(nodes, Node{Span: t.Span(start, end), Kind: g.kinds[kind], Named: g.named[kind],
-			Role: g.fields[cursor.FieldId()], Text: t.text[start:end]})
-		node := &nodes[len(nodes)-1]
-		if len(path) == 0 {
-			t.Root = node
-		} else if node.Kind != "comment" && node.Kind != "line_continuation" {
-			parent := path[len(path)-1]
-			parent.Children = append(parent.Children, node)
-		}
-		if cursor.GotoFirstChild() {
-			if path = append(path, node); len(path) > maxDepth {
-				return fmt.Errorf("line %d is nested more than %d deep: split the expression", node.Line, maxDepth)
-			}
-			continue
-		}
-		for !cursor.GotoNextSibling() {
-			if !cursor.GotoParent() {
-				return nil
-			}
-			path = path[:len(path)-1]
-		}
-	}
-}
-
-func firstError(root *sitter.Node) *sitter.Node {
-	cursor := root.Walk()
-	defer cursor.Close()
-	for !cursor.Node().IsError() && cursor.GotoFirstChild() {
-		for !cursor.Node().HasError() {
-			if !cursor.GotoNextSibling() {
-				return cursor.Node()
-			}
-		}
-	}
-	return cursor.Node()
 }

@@ -1,7 +1,6 @@
 package taint
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,8 +12,8 @@ import (
 // dialect is what the engine knows of a language and its built-in functions.
 type dialect struct {
 	lower func(root *syntax.Node) ir.Node
-	// grammars lists those that a file may be written in, likeliest first.
-	grammars func(path string) []func() *syntax.Grammar
+	// grammar is the one in which every query must be valid.
+	grammar func() *syntax.Grammar
 	// implied are prefixes that qualified names leave out.
 	implied []string
 	// list and dict name the literals.
@@ -44,11 +43,11 @@ var dialects = map[verdict.Language]*dialect{verdict.Python: python, verdict.Jav
 var pythonScalarTypes = wordsOf(`int float bool complex decimal.Decimal uuid.UUID datetime.date datetime.datetime`)
 
 var python = &dialect{
-	lower:    lowerPython,
-	grammars: func(string) []func() *syntax.Grammar { return []func() *syntax.Grammar{syntax.Python} },
-	implied:  []string{"builtins.", "__builtins__."},
-	list:     "list()",
-	dict:     "dict()",
+	lower:   lowerPython,
+	grammar: syntax.Python,
+	implied: []string{"builtins.", "__builtins__."},
+	list:    "list()",
+	dict:    "dict()",
 	exits: wordsOf(`exit quit abort sys.exit os._exit os.abort flask.abort werkzeug.exceptions.abort quart.abort
 		bottle.abort flask_restful.abort flask_restx.abort flask_smorest.abort argparse.ArgumentParser().error`),
 	scalars: wordsOf(`int float bool len ord abs round hash id complex isinstance issubclass hasattr callable any all
@@ -59,13 +58,8 @@ var python = &dialect{
 }
 
 var javascript = &dialect{
-	lower: lowerJavaScript,
-	grammars: func(path string) []func() *syntax.Grammar {
-		if extension := strings.ToLower(filepath.Ext(path)); extension == ".ts" || extension == ".mts" || extension == ".cts" {
-			return []func() *syntax.Grammar{syntax.TypeScript, syntax.TSX}
-		}
-		return []func() *syntax.Grammar{syntax.TSX, syntax.TypeScript}
-	},
+	lower:   lowerJavaScript,
+	grammar: syntax.TSX,
 	implied: []string{"node:", "window.", "globalThis.", "global."},
 	list:    "Array()",
 	dict:    "Object()",

@@ -19,9 +19,10 @@ const name = "rules"
 
 // Instrument runs one language's rules.
 type Instrument struct {
-	dialect *dialect
-	rules   *ruleset
-	version string
+	language verdict.Language
+	dialect  *dialect
+	rules    *ruleset
+	version  string
 
 	mu      sync.Mutex
 	queries map[*syntax.Grammar]*syntax.Query
@@ -30,20 +31,20 @@ type Instrument struct {
 // New prepares a rule set. Its queries are slow to compile, so they wait for Validate or for their first use.
 func New(set *rule.Set, language verdict.Language) (*Instrument, error) {
 	d := dialects[language]
-	if d == nil || d.lower == nil {
+	if d == nil {
 		return nil, fmt.Errorf("the rules engine for syntax trees does not read %s", language)
 	}
 	rules, err := compile(set)
 	if err != nil {
 		return nil, err
 	}
-	return &Instrument{dialect: d, rules: rules, version: set.Hash[:min(12, len(set.Hash))],
+	return &Instrument{language: language, dialect: d, rules: rules, version: set.Hash[:min(12, len(set.Hash))],
 		queries: map[*syntax.Grammar]*syntax.Query{}}, nil
 }
 
 // Validate reports a query that is not valid in the language's main grammar.
 func (in *Instrument) Validate() error {
-	_, err := in.compiled(in.dialect.grammars("")[0]())
+	_, err := in.compiled(in.dialect.grammar())
 	return err
 }
 
@@ -61,7 +62,7 @@ func (in *Instrument) compiled(grammar *syntax.Grammar) (*syntax.Query, error) {
 	query, err := grammar.Compile(sources...)
 	if err != nil {
 		for i, q := range in.rules.queries {
-			if _, err := in.dialect.grammars("")[0]().Compile(q.source); err != nil {
+			if _, err := in.dialect.grammar().Compile(q.source); err != nil {
 				return nil, fmt.Errorf("rule %s: query: %w", q.rule, err)
 			}
 			if _, err := grammar.Compile(q.source); err != nil {
@@ -82,9 +83,8 @@ func (in *Instrument) Probe(context.Context) []verdict.Outcome {
 // file is one parsed file of a source.
 type file struct {
 	verdict.File
-	grammar *syntax.Grammar
-	tree    *syntax.Tree
-	body    ir.Node
+	tree *syntax.Tree
+	body ir.Node
 	// names holds what each expression resolved to, if a query may ask.
 	names map[ir.Span][]string
 }
@@ -129,15 +129,11 @@ func (in *Instrument) parse(ctx context.Context, given verdict.File) (*file, err
 	if len(given.Text) > verdict.MaxSourceBytes {
 		return nil, errors.New("it is larger than 1 MiB: split it")
 	}
-	var first error
-	for _, grammar := range in.dialect.grammars(given.Path) {
-		tree, err := grammar().Parse(ctx, given.Text)
-		if err == nil {
-			return &file{File: given, grammar: grammar(), tree: tree, names: map[ir.Span][]string{}}, nil
-		}
-		first = cmp.Or(first, err)
+	tree, err := syntax.ParseFile(ctx, in.language, given)
+	if err != nil {
+		return nil, err
 	}
-	return nil, first
+	return &file{File: given, tree: tree, names: map[ir.Span][]string{}}, nil
 }
 
 // search runs the detectors that need no data flow.
@@ -147,7 +143,7 @@ func (in *Instrument) search(ctx context.Context, f *file, found findings) error
 			found.add(r.rule, f, f.tree.Span(at[0], at[1]), nil)
 		}
 	}
-	query, err := in.compiled(f.grammar)
+	query, err := in.compiled(f.tree.Grammar)
 	if query == nil {
 		return err
 	}
