@@ -71,10 +71,10 @@ type analysis struct {
 
 	ids        int
 	identities map[identityKey]int
-	// walked holds the number of the last walk that reached each object.
-	walked     map[int]int
 	walks      int
-	queue      []*value
+	// surveys remembers the latest long walk from each key, and lastSurvey lends its memory to the next walk.
+	surveys    map[int]*survey
+	lastSurvey survey
 	nothing    *value
 	inputs     []bits
 	inputIndex map[bits]int
@@ -108,7 +108,7 @@ func analyse(ctx context.Context, p *program, found findings) error {
 	}
 	for pass := 1; ; pass++ {
 		a := &analysis{program: p, ctx: ctx, found: findings{}, state: state{live: true}, thrown: &state{},
-			walked: map[int]int{}, inputs: []bits{everything}, inputIndex: map[bits]int{},
+			surveys: map[int]*survey{}, inputs: []bits{everything}, inputIndex: map[bits]int{},
 			identities: map[identityKey]int{}, costs: map[*ir.Function]*cost{}, summarised: map[*ir.Function][]bits{},
 			following: followingSteps + followingPerByte*size, limit: limitSteps + limitPerByte*size}
 		p.stale = false

@@ -26,6 +26,13 @@ type object struct {
 	sized bool
 	// open is set once unseen code may have changed it.
 	open bool
+	// walk is the number of the last walk that reached it, and the only thing that changes.
+	walk int
+}
+
+func (o *object) same(p *object) bool {
+	return o.kind == p.kind && o.rest == p.rest && o.sized == p.sized && o.open == p.open &&
+		slices.Equal(o.items, p.items) && slices.Equal(o.fields, p.fields)
 }
 
 type field struct {
@@ -89,59 +96,6 @@ func (a *analysis) is(v *value, k kind) bool {
 		o := a.state.heap.get(ref)
 		return o != nil && o.kind == k
 	})
-}
-
-// walk visits a value and all that it holds. visit must not start another walk.
-func (a *analysis) walk(s *state, v *value, visit func(*value)) {
-	a.walks++
-	queue := append(a.queue[:0], v)
-	for i := 0; i < len(queue); i++ {
-		visit(queue[i])
-		for _, ref := range queue[i].refs {
-			if o := s.heap.get(ref); o != nil && a.walked[ref] != a.walks {
-				a.walked[ref] = a.walks
-				o.each(func(member *value) { queue = append(queue, member) })
-			}
-		}
-	}
-	a.queue = queue
-	a.spend(len(queue) / 8)
-}
-
-// deep gathers the taint and tags of a value and its contents.
-func (a *analysis) deep(s *state, v *value) (marks []mark, tags bits) {
-	var all bits
-	tainted := 0
-	a.walk(s, v, func(next *value) {
-		tags = tags.or(next.tags)
-		if len(next.marks) == 0 || tainted > maxMarks && flowsOf(next.marks).minus(all).empty() {
-			return
-		}
-		own := s.refine(next).marks
-		if next != v {
-			own = passed(own, next.id)
-		}
-		marks, all = addMarks(marks, own), all.or(flowsOf(own))
-		if tainted++; tainted > maxMarks {
-			marks = collapse(marks)
-		}
-	})
-	return lessMarks(marks, s.safeFor(v.id)), tags
-}
-
-// reach is deep without the history of the taint, and so cheaper.
-func (a *analysis) reach(s *state, v *value) (flows, tags bits) {
-	a.walk(s, v, func(next *value) {
-		if tags = tags.or(next.tags); !flowsOf(next.marks).minus(flows).empty() {
-			flows = flows.or(flowsOf(s.refine(next).marks))
-		}
-	})
-	return flows.minus(s.safeFor(v.id)), tags
-}
-
-func (a *analysis) flows(v *value) bits {
-	flows, _ := a.reach(&a.state, v)
-	return flows
 }
 
 // change edits a copy of each container that the value may be. What guards said of it no longer holds.

@@ -182,13 +182,19 @@ func (a *analysis) apply(p *pattern, s *site, name string, e *effect) {
 	case sanitizer:
 		e.sanitized = e.sanitized.or(p.flows)
 	case guard:
-		facts := map[string]*[]fact{"true": &e.yes, "false": &e.no, "returns": &e.returns}[p.Outcome]
 		checked := a.chosen(p, s)
 		if len(p.Value) > 0 && len(p.Arg) == 0 && s.receiver != nil {
 			checked = []*value{s.receiver}
 		}
 		for _, v := range checked {
-			*facts = append(*facts, a.vouch(v, p.flows, true)...)
+			switch facts := a.vouch(v, p.flows, true); p.Outcome {
+			case "true":
+				e.yes = append(e.yes, facts...)
+			case "false":
+				e.no = append(e.no, facts...)
+			default:
+				e.returns = append(e.returns, facts...)
+			}
 		}
 	case witness:
 		for _, at := range []sighting{{p, a.frame.function()}, {p, nil}} {

@@ -36,25 +36,44 @@ func (s *state) assume(v *value, truth bool) {
 
 // refine drops the taint that guards have cleared: of the value, or of one that it was made from.
 func (s *state) refine(v *value) *value {
-	if v == nil || s.safe == nil || len(v.marks) == 0 {
-		return v
+	if v == nil {
+		return nil
+	}
+	if marks, changed := s.unguarded(v); changed {
+		v = v.clone()
+		v.marks = marks
+	}
+	return v
+}
+
+// unguarded gives the marks that refine keeps. It copies them only if they change.
+func (s *state) unguarded(v *value) (kept []mark, changed bool) {
+	if s.safe == nil || len(v.marks) == 0 {
+		return v.marks, false
 	}
 	own := s.safeFor(v.id)
-	var kept []mark
-	for _, m := range v.marks {
-		m.flows = m.flows.minus(own)
-		for at, n := m.trail, 0; at != nil && n < maxLineage; at, n = at.prev, n+1 {
-			m.flows = m.flows.minus(s.safeFor(at.id))
+	for i, m := range v.marks {
+		if m.flows = s.remaining(m).minus(own); !changed && m.flows != v.marks[i].flows {
+			kept, changed = slices.Clone(v.marks[:i]), true
 		}
-		if !m.flows.empty() {
+		if changed && !m.flows.empty() {
 			kept = append(kept, m)
 		}
 	}
-	if !slices.Equal(kept, v.marks) {
-		v = v.clone()
-		v.marks = kept
+	if !changed {
+		return v.marks, false
 	}
-	return v
+	return kept, true
+}
+
+// remaining gives the flows of a mark that no guard of its earlier values has cleared.
+func (s *state) remaining(m mark) bits {
+	for at, n := m.trail, 0; at != nil && n < maxLineage; at, n = at.prev, n+1 {
+		if safe := s.safe.get(at.id); safe != nil {
+			m.flows = m.flows.minus(*safe)
+		}
+	}
+	return m.flows
 }
 
 // merger joins the states of two paths.
@@ -148,6 +167,7 @@ func (m *merger) objects(key int, x, y *object) *object {
 	o := &object{kind: x.kind, open: x.open || y.open, sized: x.sized && y.sized && len(x.items) == len(y.items)}
 	m.grew = m.grew || o.sized != x.sized || o.open != x.open
 	shared := min(len(x.items), len(y.items))
+	o.items, o.fields = make([]*value, 0, shared), make([]field, 0, max(len(x.fields), len(y.fields)))
 	for i := range shared {
 		o.items = append(o.items, m.values(key, x.items[i], y.items[i]))
 	}
@@ -172,6 +192,12 @@ func (m *merger) objects(key int, x, y *object) *object {
 		}
 	}
 	o.rest = m.values(key, restX, restY)
+	// A copy would differ from both, and be merged again wherever paths meet.
+	for _, side := range []*object{x, y} {
+		if o.same(side) {
+			return side
+		}
+	}
 	return o
 }
 

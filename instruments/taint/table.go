@@ -1,5 +1,7 @@
 package taint
 
+import "iter"
+
 const maxBits = 256
 
 // bits is a small set: of flows, or of tags.
@@ -35,16 +37,41 @@ func (t *table[T]) get(key int) *T {
 }
 
 func (t *table[T]) with(key int, item *T) *table[T] {
-	var next table[T]
-	if t != nil {
-		next = *t
-	}
+	next := t.node()
 	if key == 0 {
 		next.item = item
 	} else {
 		next.kids[key&3] = next.kids[key&3].with(key>>2, item)
 	}
 	return &next
+}
+
+// changes gives the keys at which two tables differ.
+func (t *table[T]) changes(u *table[T]) iter.Seq[int] {
+	return func(yield func(int) bool) { t.changesAt(u, 0, 0, yield) }
+}
+
+func (t *table[T]) changesAt(u *table[T], key, shift int, yield func(int) bool) bool {
+	if t == u {
+		return true
+	}
+	x, y := t.node(), u.node()
+	if x.item != y.item && !yield(key) {
+		return false
+	}
+	for i := range x.kids {
+		if !x.kids[i].changesAt(y.kids[i], key|i<<shift, shift+2, yield) {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *table[T]) node() (root table[T]) {
+	if t != nil {
+		root = *t
+	}
+	return root
 }
 
 // combine merges two tables, calling pick for each key where they differ. One of its items may be nil.
@@ -56,13 +83,7 @@ func (t *table[T]) combineAt(u *table[T], key, shift int, pick func(int, *T, *T)
 	if t == u {
 		return t
 	}
-	var x, y table[T]
-	if t != nil {
-		x = *t
-	}
-	if u != nil {
-		y = *u
-	}
+	x, y := t.node(), u.node()
 	merged := table[T]{item: x.item}
 	if x.item != y.item {
 		merged.item = pick(key, x.item, y.item)

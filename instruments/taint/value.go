@@ -141,6 +141,9 @@ func lessMarks(marks []mark, flows bits) []mark {
 
 // passed gives marks as they leave the value with an id.
 func passed(marks []mark, id int) []mark {
+	if !slices.ContainsFunc(marks, func(m mark) bool { return m.trail.id != id }) {
+		return marks
+	}
 	next := slices.Clone(marks)
 	for i, m := range next {
 		if m.trail.id != id {
@@ -170,17 +173,19 @@ func addMarks(x, y []mark) []mark {
 }
 
 // collapse keeps one mark a flow. It forgets their lineage, so that a guard of one input cannot clear the others.
-func collapse(all []mark) []mark {
+func collapse(lists ...[]mark) []mark {
 	var kept []mark
 	var seen bits
-	for _, m := range all {
-		if flows := m.flows.minus(seen); !flows.empty() {
-			trail := m.trail
-			if trail.prev != nil || trail.id != 0 {
-				trail = trail.then(step{})
-				trail.prev = nil
+	for _, marks := range lists {
+		for _, m := range marks {
+			if flows := m.flows.minus(seen); !flows.empty() {
+				trail := m.trail
+				if trail.prev != nil || trail.id != 0 {
+					trail = trail.then(step{})
+					trail.prev = nil
+				}
+				kept, seen = append(kept, mark{flows, trail}), seen.or(flows)
 			}
-			kept, seen = append(kept, mark{flows, trail}), seen.or(flows)
 		}
 	}
 	return kept
@@ -319,7 +324,11 @@ func (a *analysis) join(x, y *value, onlyX, onlyY []fact) *value {
 	if !v.exact && len(x.texts)+len(y.texts)+len(v.consts) > 0 && (!x.scalar || !y.scalar) {
 		v.texts = fewShapes(slices.Concat(a.shapes(x), a.shapes(y)))
 	}
-	v.marks, v.tags = addMarks(passed(x.marks, x.id), passed(y.marks, y.id)), x.tags.or(y.tags)
+	if v.tags = x.tags.or(y.tags); x.id != y.id && len(x.marks)+len(y.marks) > maxMarks {
+		v.marks = collapse(x.marks, y.marks)
+	} else {
+		v.marks = addMarks(passed(x.marks, x.id), passed(y.marks, y.id))
+	}
 	v.refs, v.funcs = union(x.refs, y.refs, 2*maxChoices), union(x.funcs, y.funcs, 4*maxChoices)
 	if len(v.refs) == 2*maxChoices {
 		// Some contents may have been left out, so their taint moves to the value itself.
