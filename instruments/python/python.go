@@ -65,9 +65,13 @@ func (i *Instrument) Measure(ctx context.Context, source verdict.Source) verdict
 	if len(source.Files) == 0 {
 		return verdict.Report{Instruments: i.unmeasured(errors.New("the source has no files"))}
 	}
+	job := "measure"
+	if source.Dir != "" || len(source.Files) > 1 {
+		job = "measure-part"
+	}
 	var total verdict.Report
 	for _, file := range source.Files {
-		report := i.measureFile(ctx, file)
+		report := i.measureFile(ctx, job, file)
 		for n, earlier := range total.Instruments {
 			if incomplete(earlier) {
 				report.Instruments[n] = earlier
@@ -80,8 +84,8 @@ func (i *Instrument) Measure(ctx context.Context, source verdict.Source) verdict
 }
 
 // measureFile labels results itself: a worker never learns a path, so no name can change a verdict.
-func (i *Instrument) measureFile(ctx context.Context, file verdict.File) verdict.Report {
-	answer, err := i.pool.ask(ctx, request{Job: "measure", Code: []byte(file.Text)})
+func (i *Instrument) measureFile(ctx context.Context, job string, file verdict.File) verdict.Report {
+	answer, err := i.pool.ask(ctx, request{Job: job, Code: []byte(file.Text)})
 	if err != nil {
 		return verdict.Report{Instruments: i.unmeasured(err)}
 	}

@@ -7,6 +7,7 @@ import json
 import os
 import sys
 import warnings
+from collections.abc import Callable
 
 if sys.hexversion < 0x030B0000:
     sys.exit(f"this is Python {sys.version.split()[0]}")
@@ -34,13 +35,20 @@ def main() -> None:
     gc.disable()
     jobs = Jobs()
     gc.freeze()
-    handlers = {"probe": jobs.probe, "measure": jobs.measure, "fix": jobs.fix}
+    handlers: dict[str, Callable[[bytes], object]] = {
+        "probe": jobs.probe,
+        "measure": jobs.measure,
+        "measure-part": lambda data: jobs.measure(data, alone=False),
+        "fix": jobs.fix,
+    }
     for line in sys.stdin.buffer:
-        request = json.loads(line)
+        request, loaded = json.loads(line), len(sys.modules)
         answer = handlers[request["job"]](binascii.a2b_base64(request.get("code", "")))
         sys.stdout.buffer.write(json.dumps(answer).encode() + b"\n")
         sys.stdout.buffer.flush()
         gc.collect()
+        if len(sys.modules) > loaded:
+            gc.freeze()
 
 
 main()

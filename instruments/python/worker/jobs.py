@@ -1,10 +1,11 @@
-"""The three jobs of a worker. Answers have the shape of Go's verdict.Report."""
+"""The jobs of a worker. Answers have the shape of Go's verdict.Report."""
 
 import binascii
 import sys
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from absent import absent_imports
 from declarations import declarations
 from mend import add_imports
 from names import Names, Undecided
@@ -78,8 +79,8 @@ class Jobs:
         """Names the tools."""
         return {"instruments": self.outcomes(python_outcome("completed"), "completed")}
 
-    def measure(self, data: bytes) -> Record:
-        """Compiles and scans one file."""
+    def measure(self, data: bytes, *, alone: bool = True) -> Record:
+        """Compiles and scans one file. Unless it is alone, a file beside it may have a standard module's name."""
         report: Record = {}
         try:
             source = parse(data)
@@ -94,7 +95,8 @@ class Jobs:
             reason = f"python failed with {describe(error)}"
             report["instruments"] = self.outcomes(python_outcome("failed", reason), "failed", reason)
         else:
-            names, report["errors"] = self.pyflakes.run(source)
+            names, undefined = self.pyflakes.run(source)
+            report["errors"] = (absent_imports(source) if alone else []) + undefined
             scan, report["findings"] = self.bandit.run(source)
             report["instruments"] = [python_outcome("completed"), names, scan]
         return report

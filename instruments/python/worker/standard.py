@@ -1,6 +1,8 @@
 """Looks inside the standard modules that do nothing when they are imported."""
 
 import importlib
+import sys
+from importlib.machinery import PathFinder
 from types import ModuleType
 
 # An allow-list, because importing some modules (antigravity, this, unittest.__main__) acts.
@@ -33,6 +35,19 @@ def exports(name: str) -> set[str] | None:
     if module is None:
         return None
     return set(getattr(module, "__all__", None) or (item for item in dir(module) if not item.startswith("_")))
+
+
+def lacks_module(parent: str, name: str) -> bool:
+    """Says whether "import parent.name" is known to fail. It looks for the submodule without importing it."""
+    module, whole = load(parent), f"{parent}.{name}"
+    if module is None or whole in sys.modules:
+        return False
+    return not hasattr(module, "__path__") or PathFinder.find_spec(whole, module.__path__) is None
+
+
+def lacks_name(parent: str, name: str) -> bool:
+    """Says whether "from parent import name" is known to fail."""
+    return lacks_module(parent, name) and not hasattr(load(parent), name)
 
 
 def provider(path: str) -> str | None:
