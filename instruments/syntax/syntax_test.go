@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"harness/instruments/syntax"
+	"harness/instruments/verdict"
 )
 
 func TestNodesKnowTheirRoleAndPlace(t *testing.T) {
@@ -42,5 +43,18 @@ func TestAMatchNamesItsQuery(t *testing.T) {
 	}
 	if want := [][2]int{{1, 0}, {2, 0}, {4, 2}}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("lines and queries are %v, want %v: %v", got, want, err)
+	}
+}
+
+func TestALineBreakThatTheGrammarMissesIsRefused(t *testing.T) {
+	for gap, refused := range map[string]bool{"/*\n*/": true, "\u2028": true, " /* */ ": false, " // note\n": false} {
+		file := verdict.File{Path: "a.js", Text: "function f() { if (a) return" + gap + "g() }"}
+		tree, err := syntax.ParseFile(t.Context(), verdict.JavaScript, file)
+		if err == nil {
+			tree.Close()
+		}
+		if refused != (err != nil) {
+			t.Errorf("%q: %v", gap, err)
+		}
 	}
 }

@@ -44,7 +44,11 @@ func (a *analysis) assign(target ir.Node, v *value, declare bool, at ir.Span) {
 		owner, key := a.eval(target.Object), a.literal(target.Name)
 		v = a.shown(v, target.Line, target.Name)
 		a.written(a.extendNames(owner, "."+target.Name), at, owner, key, v)
-		a.change(owner, func(o *object) { a.put(o, target.Name, v) })
+		a.change(owner, func(o *object) {
+			if a.put(o, target.Name, v); o.kind == listKind && target.Name == "length" {
+				a.shuffle(o)
+			}
+		})
 	case *ir.Index:
 		owner, key := a.eval(target.Object), a.eval(target.Key)
 		names := a.extendNames(owner, "[]")

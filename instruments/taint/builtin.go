@@ -15,8 +15,8 @@ func (a *analysis) builtin(name string, s *site) *value {
 		}
 		return a.normalForm(s, first)
 	case "len":
-		if text, ok := constantOf[string](first); ok && !strings.ContainsFunc(text, func(r rune) bool { return r > 0x7f }) {
-			return a.literal(int64(len(text)))
+		if length := a.length(first); length.exact {
+			return length
 		}
 	case "bool", "Boolean":
 		return a.not(a.not(first))
@@ -63,11 +63,13 @@ func (a *analysis) builtin(name string, s *site) *value {
 		return first
 	case "Object.assign":
 		a.change(first, func(o *object) {
-			for _, from := range s.args[1:] {
+			for _, from := range s.arguments()[1:] {
 				a.update(o, from)
 			}
 		})
 		return first
+	case "typing.cast":
+		return s.arg(1, "val")
 	case "Object.hasOwn":
 		if len(s.args) == 2 {
 			return a.contains(s.Span, s.args[1], first)
@@ -83,6 +85,9 @@ func (a *analysis) builtin(name string, s *site) *value {
 	case "enumerate":
 		return a.listOf(a.pair(a.number(), a.element(first)))
 	case "zip":
+		if s.more != nil {
+			return nil
+		}
 		var elements []*value
 		for _, arg := range s.args {
 			elements = append(elements, a.element(arg))

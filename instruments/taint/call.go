@@ -30,7 +30,7 @@ func (a *analysis) call(n *ir.Call) *value {
 
 // prepare evaluates what is called, and with what.
 func (a *analysis) prepare(n *ir.Call) (*value, *site) {
-	s := &site{Span: n.Span}
+	s := &site{Span: n.Span, awaited: n.Awaited, dropped: n.Dropped}
 	var callee *value
 	if method, ok := n.Callee.(*ir.Attr); ok {
 		s.receiver = a.eval(method.Object)
@@ -169,6 +169,7 @@ func (a *analysis) result(s *site, parts ...*value) *value {
 }
 
 func (a *analysis) opaque(callee *value, s *site, method string, e effect) *value {
+	a.delegated(s)
 	inputs := s.arguments()
 	parts := inputs
 	switch {
@@ -214,7 +215,7 @@ func (a *analysis) opaque(callee *value, s *site, method string, e effect) *valu
 			a.change(arg, func(o *object) { o.open = true })
 		}
 	}
-	if a.dialect.scalars.any(s.names) || a.dialect.scalarMembers[method] {
+	if a.dialect.scalars.any(s.names) || a.dialect.scalarMethods[method] {
 		v.marks, v.wholes, v.scalar = nil, nil, true
 	}
 	return v

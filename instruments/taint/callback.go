@@ -67,19 +67,13 @@ func (a *analysis) each(callback *value, at ir.Span, args ...*value) *value {
 
 // callbackMethod models JavaScript's methods that take a function, or that call one.
 func (a *analysis) callbackMethod(method string, s *site) *value {
-	self, callback := s.receiver, s.arg(0, "")
-	if callback == nil {
+	if len(s.args) == 0 {
 		return nil
 	}
+	self, callback := s.receiver, s.args[0]
 	switch method {
-	case "bind":
-		if len(self.funcs) > 0 {
-			return a.bound(self, callback, s.Span, true)
-		}
-	case "call":
-		if len(self.funcs) > 0 {
-			return a.invoke(a.bound(self, callback, s.Span, true), &site{Span: s.Span, names: s.names, args: s.args[1:], more: s.more}, "")
-		}
+	case "bind", "call", "apply":
+		return a.functionMethod(method, s)
 	case "then":
 		if len(s.args) == 1 {
 			return a.each(callback, s.Span, self)
@@ -113,4 +107,72 @@ func (a *analysis) callbackMethod(method string, s *site) *value {
 		return test
 	}
 	return nil
+}
+
+// functionMethod models bind, call and apply, whose first argument is the function's "this".
+func (a *analysis) functionMethod(method string, s *site) *value {
+	call := &site{Span: s.Span, names: s.names, args: s.args[1:], more: s.more, awaited: s.awaited, dropped: s.dropped}
+	if method == "apply" && len(call.args) > 0 {
+		call.args, call.more = a.spread(call.args[0])
+	}
+	f := a.bound(s.receiver, s.args[0], s.Span, true)
+	switch {
+	case len(f.funcs) == 0:
+		if a.checkCall(f, call); method == "bind" && f.alias && len(s.arguments()) == 1 {
+			return f
+		}
+		return nil
+	case method != "bind":
+		return a.invoke(f, call, "")
+	}
+	tied := f.clone()
+	tied.funcs = nil
+	for _, c := range f.funcs {
+		partial := *c
+		partial.leading = slices.Concat(c.leading, call.args)
+		tied.funcs = append(tied.funcs, &partial)
+	}
+	return tied
+}
+
+// spread gives the arguments that a list stands for.
+func (a *analysis) spread(list *value) (args []*value, more *value) {
+	o := &object{sized: true}
+	a.extend(o, list)
+	return o.items, o.rest
+}
+
+// delegated checks the library functions that are given to unseen code. That may call one with the arguments after it,
+// as to_thread(os.system, command) does, or with those of Thread(target=os.system, args=[command]).
+func (a *analysis) delegated(s *site) {
+	for i, f := range s.args {
+		if f.alias {
+			a.checkCall(f, &site{Span: s.Span, args: s.args[i+1:], more: s.more, keywords: s.keywords})
+		}
+	}
+	if f, args := s.keyword("target"), s.keyword("args"); f != nil && args != nil {
+		call := &site{Span: s.Span}
+		call.args, call.more = a.spread(args)
+		if keywords := s.keyword("kwargs"); keywords != nil {
+			dict := &object{}
+			a.update(dict, keywords)
+			call.keywords, call.moreKeywords = dict.fields, dict.rest
+		}
+		a.checkCall(f, call)
+	}
+}
+
+// checkCall offers a call of a library function to the sinks alone, since its result is not at hand.
+func (a *analysis) checkCall(f *value, s *site) {
+	if !f.alias {
+		return
+	}
+	s.names = f.names
+	for _, name := range f.names {
+		for _, p := range a.listing(name).patterns[onCall] {
+			if p.role == sink {
+				a.check(p, s, name)
+			}
+		}
+	}
 }

@@ -70,7 +70,7 @@ func (a *analysis) bound(method, self *value, at ir.Span, bind bool) *value {
 			tied := *c
 			tied.self, c = self, &tied
 		}
-		if c.Getter && self.instance {
+		if c.Getter && (self.instance || a.dialect == javascript) {
 			return a.follow(c, &site{Span: at})
 		}
 		v.funcs = append(v.funcs, c)

@@ -187,34 +187,38 @@ func (r *ruleset) condition(c *rule.Condition, owner *pattern, reassuring bool) 
 	}
 	compiled := &condition{reassuring: reassuring}
 	r.conditions[c] = compiled
-	var errs [9]error
+	var errs []error
+	keep := func(expression *regexp.Regexp, err error) *regexp.Regexp {
+		errs = append(errs, err)
+		return expression
+	}
 	if len(c.Type) > 0 {
-		errs[7] = errors.New("a condition on a type is for Go alone")
+		errs = append(errs, errors.New("a condition on a type is for Go alone"))
 	}
-	compiled.before, errs[8] = r.expression(c.Before)
 	if c.Is != "" {
-		compiled.is, errs[0] = r.expression(`^(?s:` + c.Is + `)$`)
+		compiled.is = keep(r.expression(`^(?s:` + c.Is + `)$`))
 	}
-	compiled.text, errs[1] = r.expression(c.Text)
+	compiled.text, compiled.before = keep(r.expression(c.Text)), keep(r.expression(c.Before))
+	var badFrom, badNamed, badNearby, badAnywhere error
 	if len(c.From) > 0 {
-		compiled.from, errs[2] = r.tag(strings.Join(c.From, " "), func(tag bits) { r.index(c.From, onFrom, &pattern{tag: tag}) })
+		compiled.from, badFrom = r.tag(strings.Join(c.From, " "), func(tag bits) { r.index(c.From, onFrom, &pattern{tag: tag}) })
 	}
 	if list, known := r.set.Words[c.Named]; known {
-		compiled.named, errs[3] = r.tag("#"+c.Named, func(tag bits) { r.wordLists = append(r.wordLists, wordList{list, tag}) })
+		compiled.named, badNamed = r.tag("#"+c.Named, func(tag bits) { r.wordLists = append(r.wordLists, wordList{list, tag}) })
 	} else if c.Named != "" {
-		errs[3] = fmt.Errorf("there is no word list %q", c.Named)
+		badNamed = fmt.Errorf("there is no word list %q", c.Named)
 	}
 	asked := pattern{role: witness, rule: owner.rule, flows: owner.flows}
-	compiled.nearby, errs[4] = r.add(c.Nearby, asked)
-	compiled.anywhere, errs[5] = r.add(c.Anywhere, asked)
+	compiled.nearby, badNearby = r.add(c.Nearby, asked)
+	compiled.anywhere, badAnywhere = r.add(c.Anywhere, asked)
+	errs = append(errs, badFrom, badNamed, badNearby, badAnywhere)
 	if c.Not != nil {
-		errs[6] = r.condition(c.Not, owner, !reassuring)
+		errs = append(errs, r.condition(c.Not, owner, !reassuring))
 	}
-	err := errors.Join(errs[:]...)
 	for i := range c.Any {
-		err = errors.Join(err, r.condition(&c.Any[i], owner, reassuring))
+		errs = append(errs, r.condition(&c.Any[i], owner, reassuring))
 	}
-	return err
+	return errors.Join(errs...)
 }
 
 // tag gives the bit that marks values for a From or Named condition, and calls register when it is new.

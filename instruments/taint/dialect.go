@@ -20,8 +20,8 @@ type dialect struct {
 	list, dict string
 	// exits are calls that never return, scalars give a number or a boolean, and scalarTypes are such annotations.
 	exits, scalars, scalarTypes words
-	// scalarMembers are the methods and attributes of any object that give a number or a boolean.
-	scalarMembers words
+	// scalarMethods are the methods of any object that give a number or a boolean.
+	scalarMethods words
 }
 
 type words map[string]bool
@@ -53,7 +53,7 @@ var python = &dialect{
 	scalars: wordsOf(`int float bool len ord abs round hash id complex isinstance issubclass hasattr callable any all
 		range divmod decimal.Decimal math.floor math.ceil`),
 	scalarTypes: pythonScalarTypes,
-	scalarMembers: wordsOf(`startswith endswith isdigit isdecimal isnumeric isalpha isalnum isascii isidentifier islower
+	scalarMethods: wordsOf(`startswith endswith isdigit isdecimal isnumeric isalpha isalnum isascii isidentifier islower
 		isupper isspace rfind rindex index count exists is_file is_dir is_absolute is_relative_to`),
 }
 
@@ -68,7 +68,7 @@ var javascript = &dialect{
 		Number.isInteger Number.isFinite Number.isNaN Number.isSafeInteger Array.isArray Math.floor Math.ceil Math.round
 		Math.trunc Math.abs Math.min Math.max`),
 	scalarTypes: wordsOf(`number boolean bigint`),
-	scalarMembers: wordsOf(`length startsWith endsWith includes has test indexOf lastIndexOf findIndex charCodeAt
+	scalarMethods: wordsOf(`startsWith endsWith includes has test indexOf lastIndexOf findIndex charCodeAt
 		localeCompare hasOwnProperty some every toFixed getTime`),
 }
 

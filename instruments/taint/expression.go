@@ -145,10 +145,7 @@ func (a *analysis) lookup(v *value, name string, at ir.Span) *value {
 	var found *value
 	whole := false
 	if a.dialect == javascript && name == "length" {
-		if text, ok := constantOf[string](v); ok && !strings.ContainsFunc(text, func(r rune) bool { return r > 0x7f }) {
-			return a.literal(int64(len(text)))
-		}
-		return a.number()
+		return a.length(v)
 	}
 	if a.dialect == javascript || !a.is(v, dictKind) && !a.is(v, listKind) {
 		found, whole = a.stored(v, name, true)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"harness/instruments/lazy"
 )
@@ -244,6 +245,14 @@ func (a *analysis) format(template *value, fields *regexp.Regexp, s *site) *valu
 		return nil
 	}
 	return a.concat(append(parts, a.literal(text[end:]))...)
+}
+
+// length is known for a constant in ASCII, where bytes, code units and characters agree.
+func (a *analysis) length(v *value) *value {
+	if text, ok := constantOf[string](v); ok && !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return a.literal(int64(len(text)))
+	}
+	return a.number()
 }
 
 // bounds resolves a slice of a sequence with a length. A nil bound is its end.

@@ -27,19 +27,12 @@ type closure struct {
 	defaults   []*value
 	// self is the object that a method was read from.
 	self *value
+	// leading are the arguments that bind has put before those of a call.
+	leading []*value
 	// nested is set for a function that is defined inside another.
 	nested bool
 	// ran is set once it has been called. Its bound copies share it.
 	ran *bool
-}
-
-// job is a run of a function on its own.
-type job struct {
-	*closure
-	// safe is what guards had vouched for where it was defined.
-	safe *table[bits]
-	// call holds the arguments of a call that was not followed.
-	call *site
 }
 
 func (a *analysis) about(f *ir.Function) *function {
@@ -83,81 +76,12 @@ func (a *analysis) define(n *ir.Function) *value {
 	a.pending = append(a.pending, job{closure: c, safe: a.state.safe})
 	v := a.unknown()
 	v.funcs = []*closure{c}
+	if n.Self != "" {
+		slot := a.fresh().id
+		c.scope = &scope{parent: c.scope, slots: map[string]int{n.Self: slot}}
+		a.state.vars = a.state.vars.with(slot, v)
+	}
 	return v
-}
-
-// runJobs runs each function from the state that the others leave. One may read what a later one stores, in a global
-// or in its object, so those before a change run again.
-func (a *analysis) runJobs(jobs []job) {
-	rank := func(j job) int {
-		switch {
-		case isConstructor(j.Name):
-			return 0
-		case j.Private:
-			return 2
-		}
-		return 1
-	}
-	slices.SortStableFunc(jobs, func(x, y job) int { return rank(x) - rank(y) })
-	var started []job
-	changed := 0
-	seen := map[*ir.Function]bool{}
-	for _, j := range jobs {
-		if j.call == nil {
-			if seen[j.Function] || a.costs[j.Function].runs >= maxRepeats || j.nested && *j.ran && len(j.decorators) == 0 && j.class == nil {
-				continue
-			}
-			seen[j.Function] = true
-			a.costs[j.Function].runs++
-		}
-		if started = append(started, j); a.runJob(j, isConstructor(j.Name)) {
-			changed = len(started)
-		}
-	}
-	for round := 1; round < maxRounds && changed > 1; round++ {
-		again := started[:changed]
-		changed = 0
-		for _, j := range again {
-			if a.runJob(j, false) {
-				changed = len(started)
-			}
-		}
-	}
-}
-
-// runJob runs a function and then those that it defines, and reports whether others may now see something new.
-// The effects of a function that is certain to have run replace what was there.
-func (a *analysis) runJob(j job, certain bool) bool {
-	before, floor := a.state, a.ids
-	a.pending, a.thrown, a.floor, a.runStart, a.newGlobal = nil, &state{}, floor, a.steps, false
-	a.frame = &frame{file: j.file, scope: j.scope}
-	a.state.safe = j.safe
-	result := a.execute(j.closure, j.call, j.call == nil)
-	if j.call == nil {
-		a.gives(j.Function, result)
-	}
-	a.arrive(a.merge(a.state, *a.thrown))
-	a.state.live = true
-	newGlobal := a.newGlobal
-	a.runJobs(a.pending)
-	if certain {
-		return false
-	}
-	after := a.state
-	m := merger{analysis: a, x: &before, y: &after, widen: true, floor: floor}
-	a.state = m.run()
-	return m.grew || newGlobal
-}
-
-func (a *analysis) gives(n *ir.Function, result *value) {
-	f := a.about(n)
-	marks, _ := a.deep(&a.state, result)
-	for _, m := range marks {
-		if m.flows = m.flows.minus(flowsOf(f.gives)); !m.flows.empty() && !m.trail.origin.parameter {
-			// Ids mean nothing in another pass.
-			f.gives, a.stale = append(f.gives, mark{m.flows, m.trail.origin}), a.stale || f.askedGives
-		}
-	}
 }
 
 // follow runs a call of one of the source's functions, or summarises it if that would cost too much.
@@ -168,10 +92,26 @@ func (a *analysis) follow(c *closure, s *site) *value {
 		tied.self, shifted.args = s.args[0], s.args[1:]
 		c, s = &tied, &shifted
 	}
-	if a.affordable(c) {
-		return a.execute(c, s, false)
+	if !a.affordable(c) {
+		return a.summarise(c, s)
 	}
-	return a.summarise(c, s)
+	before := a.state
+	result := a.execute(c, s, false)
+	detached := c.Async && !s.awaited
+	switch {
+	case !a.state.live && (detached || c.wrapped()):
+		// It never returns, but its caller need not wait: it may be a task, or have been put in a thread.
+		a.state, result = before, a.unknown()
+	case detached && s.dropped:
+		// A check that nothing awaits protects nothing.
+		a.state = a.merge(before, a.state)
+	}
+	return result
+}
+
+// wrapped reports whether a decorator may have changed how the function runs.
+func (c *closure) wrapped() bool {
+	return len(c.Decorators) > 0 && !slices.Contains(c.decorators, "staticmethod") && !slices.Contains(c.decorators, "classmethod")
 }
 
 // cost is what a function has taken in this pass.
@@ -215,7 +155,7 @@ func (a *analysis) summarise(c *closure, s *site) *value {
 	if novel {
 		a.pending = append(a.pending, job{closure: c, safe: a.state.safe, call: s})
 	}
-	result := a.derive(s.arguments()...)
+	result := a.derive(append(s.arguments(), c.leading...)...)
 	if c.self != nil {
 		result = a.derive(result, c.self)
 	}
@@ -228,19 +168,22 @@ func (a *analysis) summarise(c *closure, s *site) *value {
 // match pairs a call's arguments with the parameters. One that is not given is nil.
 func (a *analysis) match(c *closure, s *site) []*value {
 	given := make([]*value, len(c.Params))
-	next := 0
+	args, next := s.args, 0
+	if len(c.leading) > 0 {
+		args = slices.Concat(c.leading, args)
+	}
 	for i, p := range c.Params {
 		switch {
 		case p.Rest:
-			given[i] = a.allocate(&object{kind: listKind, items: s.args[next:], sized: s.more == nil, rest: s.more}, a.dialect.list)
-			next = len(s.args)
+			given[i] = a.allocate(&object{kind: listKind, items: args[next:], sized: s.more == nil, rest: s.more}, a.dialect.list)
+			next = len(args)
 		case p.Keywords:
 			rest := slices.DeleteFunc(slices.Clone(s.keywords), func(f field) bool {
 				return slices.ContainsFunc(c.Params, func(p ir.Param) bool { return targetName(p.Target) == f.key })
 			})
 			given[i] = a.allocate(&object{kind: dictKind, fields: rest, rest: s.moreKeywords}, a.dialect.dict)
-		case next < len(s.args):
-			given[i], next = s.args[next], next+1
+		case next < len(args):
+			given[i], next = args[next], next+1
 		default:
 			if given[i] = s.keyword(targetName(p.Target)); given[i] == nil && (s.more != nil || s.moreKeywords != nil) {
 				given[i] = a.either(a.vague(a.either(s.more, s.moreKeywords)), c.defaults[i])

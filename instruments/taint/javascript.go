@@ -67,7 +67,9 @@ func (l *jsLowerer) statement(n *syntax.Node) ir.Node {
 		return nil
 	}
 	switch n.Kind {
-	case "expression_statement", "else_clause", "finally_clause":
+	case "expression_statement":
+		return ir.Dropped(l.statement(n.First()))
+	case "else_clause", "finally_clause":
 		return l.statement(n.First())
 	case "statement_block":
 		block := l.body(n.Span, n.Parts())

@@ -39,7 +39,9 @@ func (l *jsLowerer) expression(n *syntax.Node) ir.Node {
 		return l.object(n)
 	case "enum_declaration":
 		return l.enum(n)
-	case "parenthesized_expression", "await_expression", "as_expression", "satisfies_expression", "non_null_expression",
+	case "await_expression":
+		return ir.Awaited(l.expression(n.First()))
+	case "parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression",
 		"instantiation_expression", "spread_element", "jsx_expression", "template_substitution":
 		return l.expression(n.First())
 	case "type_assertion":
@@ -52,8 +54,12 @@ func (l *jsLowerer) expression(n *syntax.Node) ir.Node {
 		return l.call(n)
 	case "new_expression":
 		return &ir.Call{Span: n.Span, Callee: l.expression(n.Field("constructor")), Args: jsItems(n.Field("arguments"), l.expression)}
-	case "arrow_function", "function_expression", "generator_function", "function_declaration", "generator_function_declaration", "method_definition":
+	case "arrow_function", "function_declaration", "generator_function_declaration", "method_definition":
 		return l.function(n)
+	case "function_expression", "generator_function":
+		f := l.function(n)
+		f.Self = f.Name
+		return f
 	case "class", "class_declaration", "abstract_class_declaration":
 		return l.class(n)
 	case "jsx_element", "jsx_self_closing_element":
@@ -75,7 +81,12 @@ func (l *jsLowerer) operation(n *syntax.Node) ir.Node {
 	case "binary_expression":
 		return &ir.Binary{Span: n.Span, Op: jsOperator(operator), Left: l.expression(left), Right: l.expression(right)}
 	case "unary_expression":
-		return &ir.Unary{Span: n.Span, Op: jsOperator(operator), Operand: l.expression(n.Field("argument"))}
+		argument := n.Field("argument")
+		if owner := argument.Field("object"); operator == "delete" && owner != nil {
+			return &ir.Block{Span: n.Span, Body: []ir.Node{l.expression(argument.Field("index")),
+				&ir.Unary{Span: n.Span, Op: operator, Operand: l.expression(owner)}}}
+		}
+		return &ir.Unary{Span: n.Span, Op: jsOperator(operator), Operand: l.expression(argument)}
 	case "ternary_expression":
 		return &ir.If{Span: n.Span, Test: l.expression(n.Field("condition")),
 			Then: l.expression(n.Field("consequence")), Else: l.expression(n.Field("alternative"))}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"harness/instruments/lazy"
 	"harness/instruments/syntax"
 	"harness/instruments/taint/ir"
 )
@@ -32,8 +33,12 @@ func jsStoredName(target *syntax.Node) string {
 	return jsText(target.Field("property"))
 }
 
+// jsAbstract finds the complaint of a method that a subclass must supply.
+var jsAbstract = lazy.Regexp(`(?i)implement|overrid|abstract`)
+
 func (l *jsLowerer) function(n *syntax.Node) *ir.Function {
-	f := &ir.Function{Span: n.Span, Name: jsKeyName(n.Field("name")), Private: true, Getter: n.Child("get") != nil}
+	f := &ir.Function{Span: n.Span, Name: jsKeyName(n.Field("name")), Private: true, Getter: n.Child("get") != nil,
+		Async: n.Child("async") != nil}
 	if n.Kind != "arrow_function" {
 		f.Receiver = "this"
 		outer := l.readsArguments
@@ -64,10 +69,13 @@ func (l *jsLowerer) function(n *syntax.Node) *ir.Function {
 			prologue = append(prologue, &ir.Assign{Span: p.Span, Target: field, Value: l.target(pattern)})
 		}
 	}
-	if body := n.Field("body"); body.Kind == "statement_block" {
-		f.Body = l.body(body.Span, body.Parts())
-	} else {
+	switch body := n.Field("body"); {
+	case body.Kind != "statement_block":
 		f.Body = &ir.Return{Span: body.Span, Value: l.expression(body)}
+	case n.Kind == "method_definition" && len(body.Parts()) == 1 && body.First().Kind == "throw_statement" && jsAbstract().MatchString(body.Text):
+		f.Body = passThrough(body.Span, f.Params)
+	default:
+		f.Body = l.body(body.Span, body.Parts())
 	}
 	if len(prologue) > 0 {
 		f.Body = &ir.Block{Span: n.Span, Body: append(prologue, f.Body)}
@@ -131,6 +139,9 @@ func (l *jsLowerer) class(n *syntax.Node) ir.Node {
 	var decorators []ir.Node // The grammar puts those of a method before it, not inside it.
 	for _, member := range n.Field("body").Parts() {
 		var value ir.Node
+		if key := member.Field("name"); key != nil && key.Kind == "computed_property_name" {
+			body.Body = append(body.Body, l.key(key))
+		}
 		switch member.Kind {
 		case "decorator":
 			decorators = append(decorators, l.expression(member.First()))

@@ -123,6 +123,9 @@ func (l *jsLowerer) object(n *syntax.Node) ir.Node {
 		case "method_definition":
 			key := part.Field("name")
 			item = ir.Item{Key: l.key(key), Value: l.stored(part, jsKeyName(key))}
+			if name, ok := item.Key.(*ir.Const); ok && part.Child("set") != nil {
+				name.Value = "set " + spell(name.Value) // It must not replace the getter.
+			}
 		default:
 			item = ir.Item{Key: l.key(part), Value: l.expression(part)}
 		}

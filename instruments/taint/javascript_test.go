@@ -90,6 +90,24 @@ var jsFlows = map[string]string{
 + (function (a) { sink(a) })(input)
 + const a = input; setTimeout(() => sink(a))
 + function f(a) { sink(a) } f.call(null, input)
++ function f(a) { sink(a) } f.apply(null, [input])
+- function f(a, b) { sink(a) } f.apply(null, ['x', input])
++ function f(a) { sink(a) } f.bind(null, input)()
+- function f(a, b) { sink(a) } f.bind(null, 'x')(input)
++ sink.call(null, input)
++ sink.apply(null, [input])
+- sink.call(input, 'x')
++ const run = sink.bind(null); run(input)
++ setImmediate(sink, input)
+- later(input, sink)
++ (function f(a, n) { if (n) f(input, 0); else sink(a) })('x', 1)
++ const g = function sink() {}; sink(input)
++ async function poll() { while (true) await tick() } poll(); sink(input)
+- async function fail() { throw 1 } await fail(); sink(input)
++ async function check(a) { if (a !== 'x') throw 1 } check(input); sink(input)
+- async function check(a) { if (a !== 'x') throw 1 } await check(input); sink(input)
+- async function check(a) { if (a !== 'x') throw 1 } check(input).then(() => sink(input))
++ sink(Object.assign({}, ...input).a)
 + function* g() { yield input } for (const x of g()) sink(x)
 + const xs = []; xs.push(input); sink(xs.join())
 + const o = {}; Object.assign(o, input); sink(o.a)`,
@@ -101,6 +119,9 @@ var jsFlows = map[string]string{
 + class A { static f(a) { sink(a) } static g(a) { this.f(a) } } A.g(input)
 + class A { constructor(a) { this.a = a } } class B extends A { constructor(a) { super(a) } } sink(new B(input).a)
 + class A { static { sink(input) } }
++ class A { [sink(input)]() {} }
++ class A { hook() { throw new Error('not implemented') } run() { this.hook(); sink(input) } }
++ const o = {get a() { return input }, set a(v) {}}; sink(o.a)
 + const o = {a: input, run() { sink(this.a) }}; o.run()
 + export class C { @Get() find(@Query('q') q: string) { sink(q) } }
 - export class C { @Get() find(@Query('q') q: number | undefined) { sink(q) } }
@@ -118,6 +139,10 @@ var jsFlows = map[string]string{
 + for await (const [k, v] of Object.entries(input)) sink(v)
 + let a = 'x'; out: for (const x of xs) { while (f()) { a = input; continue out } a = 'x' } sink(a)
 - out: { break out; sink(input) }
++ for (;;) { a: { if (f()) break } } sink(input)
++ const o = {ok: true}; delete o.ok; if (!o.ok) sink(input)
++ const o = ['x']; o.length = 0; o.push(input); sink(o[0])
++ sink(<!-- note⏎input)
 + f(input); function f(a) { sink(a) }
 + function f() { sink(a) } const a = input
 + { var a = input } var a; sink(a)

@@ -21,7 +21,7 @@ type object struct {
 	// items are the first elements, and with sized, all of them.
 	items  []*value
 	fields []field
-	// rest is whatever is stored at an unknown position or key, and keys are the unknown keys.
+	// rest is whatever is stored at an unknown position or key.
 	rest  *value
 	sized bool
 	// open is set once unseen code may have changed it.

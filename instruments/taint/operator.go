@@ -18,6 +18,10 @@ func (a *analysis) unary(op string, v *value) *value {
 		kind := a.fresh()
 		kind.typeOf = v
 		return kind
+	case "delete":
+		if a.is(v, dictKind) || a.is(v, instanceKind) {
+			a.change(v, func(o *object) { o.open = true })
+		}
 	}
 	return a.number()
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"harness/instruments/syntax"
 	"harness/instruments/taint/ir"
 )
@@ -16,7 +18,38 @@ type pythonScope struct {
 	params  []ir.Param
 }
 
-func lowerPython(root *syntax.Node) ir.Node { return (&pythonScope{}).block(root) }
+func lowerPython(root *syntax.Node) ir.Node {
+	if !norm.NFKC.IsNormalString(root.Text) {
+		normaliseNames(root)
+	}
+	return (&pythonScope{}).block(root)
+}
+
+// normaliseNames spells names as Python reads them, so that a wide or bold letter cannot hide a call.
+func normaliseNames(n *syntax.Node) {
+	if n.Kind == "identifier" || n.Kind == "dotted_name" || n.Kind == "relative_import" {
+		n.Text = norm.NFKC.String(n.Text)
+	}
+	for _, child := range n.Children {
+		normaliseNames(child)
+	}
+}
+
+// after runs a node once the calls in some expressions have run. It is for those whose values do not matter.
+func (p *pythonScope) after(at ir.Span, node ir.Node, expressions ...*syntax.Node) ir.Node {
+	var calls []ir.Node
+	for ; len(expressions) > 0; expressions = expressions[1:] {
+		if n := expressions[0]; n != nil && n.Kind == "call" {
+			calls = append(calls, p.lower(n))
+		} else if n != nil {
+			expressions = append(expressions, n.Children...)
+		}
+	}
+	if len(calls) == 0 {
+		return node
+	}
+	return &ir.Block{Span: at, Body: append(calls, node)}
+}
 
 func (p *pythonScope) block(n *syntax.Node) ir.Node {
 	if n == nil {
@@ -50,13 +83,23 @@ func (p *pythonScope) lower(n *syntax.Node) ir.Node {
 		return nil
 	}
 	switch n.Kind {
-	case "block", "expression_statement":
+	case "block":
 		return p.block(n)
+	case "expression_statement":
+		body := p.all(n.Parts())
+		ir.Dropped(body[0])
+		return &ir.Block{Span: n.Span, Body: body}
 	case "else_clause", "finally_clause":
 		return p.block(n.Child("block"))
 	case "import_statement", "import_from_statement":
 		return p.imports(n)
-	case "future_import_statement", "pass_statement", "type_alias_statement":
+	case "future_import_statement", "pass_statement":
+		return nil
+	case "type_alias_statement":
+		// The grammar takes `type(x).y = z` for an alias too.
+		if left := n.First(); strings.HasPrefix(left.Text, "(") {
+			return p.assign(n.Span, p.lower(left), p.lower(n.Parts()[1]))
+		}
 		return nil
 	case "global_statement", "nonlocal_statement":
 		if p.outer == nil {
@@ -67,7 +110,7 @@ func (p *pythonScope) lower(n *syntax.Node) ir.Node {
 		}
 		return nil
 	case "assignment":
-		return p.assignment(n)
+		return p.after(n.Span, p.assignment(n), n.Field("type"))
 	case "augmented_assignment":
 		target := p.lower(n.Field("left"))
 		return p.assign(n.Span, target, &ir.Binary{Span: n.Span, Op: strings.TrimSuffix(n.Field("operator").Kind, "="),
@@ -78,7 +121,7 @@ func (p *pythonScope) lower(n *syntax.Node) ir.Node {
 		return &ir.Return{Span: n.Span, Value: p.lower(n.First())}
 	case "raise_statement":
 		if strings.HasPrefix(n.Text, "raise NotImplementedError") && p.params != nil {
-			return passThrough(n.Span, p.params)
+			return p.after(n.Span, passThrough(n.Span, p.params), n.First())
 		}
 		return &ir.Raise{Span: n.Span, Value: &ir.Opaque{Span: n.Span, Parts: p.all(n.Parts())}}
 	case "assert_statement":
@@ -158,7 +201,7 @@ func (p *pythonScope) deletion(n *syntax.Node) ir.Node {
 		return &ir.Call{Span: n.Span, Callee: &ir.Attr{Span: n.Span, Object: p.lower(n.Field("value")), Name: "pop"},
 			Args: []ir.Item{{Value: p.lower(n.Field("subscript"))}}}
 	}
-	return nil
+	return p.after(n.Span, nil, n)
 }
 
 func (p *pythonScope) conditional(n *syntax.Node) ir.Node {
@@ -184,7 +227,9 @@ func (p *pythonScope) try(n *syntax.Node) ir.Node {
 			if target == nil {
 				target = clause.Child("as_pattern").Field("alias")
 			}
-			try.Handlers = append(try.Handlers, ir.Handler{Target: p.lower(target), Body: p.lower(clause.Child("block"))})
+			caught := clause.Parts()
+			body := p.after(clause.Span, p.lower(clause.Child("block")), caught[:len(caught)-1]...)
+			try.Handlers = append(try.Handlers, ir.Handler{Target: p.lower(target), Body: body})
 		}
 	}
 	return try
@@ -201,147 +246,4 @@ func (p *pythonScope) with(n *syntax.Node) ir.Node {
 	}
 	block.Body = append(block.Body, body)
 	return block
-}
-
-// match lowers to a chain of Ifs on a hidden variable.
-func (p *pythonScope) match(n *syntax.Node) ir.Node {
-	subject := &ir.Name{Span: n.Span, ID: "match"}
-	var subjects []*syntax.Node
-	for _, child := range n.Children {
-		if child.Role == "subject" {
-			subjects = append(subjects, child)
-		}
-	}
-	value := p.lower(subjects[0])
-	if len(subjects) > 1 {
-		value = &ir.List{Span: n.Span, Items: p.items(subjects), Tuple: true}
-	}
-	var chain ir.Node
-	for _, clause := range slices.Backward(n.Field("body").Parts()) {
-		patterns := slices.DeleteFunc(clause.Parts(), func(part *syntax.Node) bool { return part.Kind != "case_pattern" })
-		var test ir.Node
-		if len(patterns) == 1 {
-			test = p.pattern(patterns[0], subject)
-		} else {
-			test = p.captures(clause.Span, patterns, subject)
-		}
-		if guard := clause.Field("guard"); guard != nil {
-			test = &ir.Binary{Span: guard.Span, Op: "and", Left: test, Right: p.lower(guard.First())}
-		}
-		chain = &ir.If{Span: clause.Span, Test: test, Then: p.lower(clause.Field("consequence")), Else: chain}
-	}
-	return &ir.Block{Span: n.Span, Body: []ir.Node{p.assign(n.Span, subject, value), chain}}
-}
-
-// pattern gives a test that also binds the pattern's names.
-func (p *pythonScope) pattern(n *syntax.Node, subject ir.Node) ir.Node {
-	always := &ir.Const{Span: n.Span, Value: true}
-	switch {
-	case n.Text == "_":
-		return always
-	case n.Kind == "case_pattern" && len(n.Children) == 1:
-		return p.pattern(n.Children[0], subject)
-	case n.Kind == "union_pattern" && n.Child("-") == nil && n.Child("_") == nil:
-		var test ir.Node = &ir.Const{Span: n.Span, Value: false}
-		for _, option := range n.Parts() {
-			test = &ir.Binary{Span: n.Span, Op: "or", Left: test, Right: p.pattern(option, subject)}
-		}
-		return test
-	case n.Kind == "dotted_name" && len(n.Children) == 1:
-		return &ir.Block{Span: n.Span, Body: []ir.Node{p.assign(n.Span, p.lower(n.First()), subject), always}}
-	case n.Kind == "dotted_name":
-		return &ir.Binary{Span: n.Span, Op: "==", Left: subject}
-	case slices.Contains([]string{"string", "integer", "float", "true", "false", "none"}, n.Kind):
-		return &ir.Binary{Span: n.Span, Op: "==", Left: subject, Right: p.lower(n)}
-	}
-	return p.captures(n.Span, []*syntax.Node{n}, subject)
-}
-
-// captures gives every name in some patterns a part of the subject, and is a test of unknown outcome.
-func (p *pythonScope) captures(at ir.Span, patterns []*syntax.Node, subject ir.Node) ir.Node {
-	block := &ir.Block{Span: at}
-	for ; len(patterns) > 0; patterns = patterns[1:] {
-		switch n, parts := patterns[0], patterns[0].Parts(); {
-		case n.Kind == "identifier":
-			block.Body = append(block.Body, p.assign(n.Span, p.lower(n), &ir.Opaque{Span: n.Span, Parts: []ir.Node{subject}}))
-		case n.Kind == "class_pattern" || n.Kind == "keyword_pattern":
-			patterns = append(patterns, parts[1:]...)
-		case n.Kind != "dotted_name" || len(parts) == 1:
-			patterns = append(patterns, parts...)
-		}
-	}
-	block.Body = append(block.Body, nil)
-	return block
-}
-
-func (p *pythonScope) definition(n *syntax.Node, around []*syntax.Node) ir.Node {
-	var decorators []ir.Node
-	marked := map[string]bool{}
-	for _, d := range around {
-		if d.Kind == "decorator" {
-			decorators, marked[d.First().Text] = append(decorators, p.lower(d.First())), true
-		}
-	}
-	name := n.Field("name")
-	target := &ir.Name{Span: name.Span, ID: name.Text}
-	if n.Kind == "class_definition" {
-		class := &ir.Class{Span: n.Span, Name: name.Text, Decorators: decorators, Body: (&pythonScope{isClass: true}).block(n.Field("body"))}
-		for _, base := range p.items(n.Field("superclasses").Parts()) {
-			if base.Key == nil {
-				class.Bases = append(class.Bases, base.Value)
-			}
-		}
-		return p.assign(name.Span, target, class)
-	}
-	f := &ir.Function{Span: n.Span, Name: name.Text, Decorators: decorators, Params: p.parameters(n.Field("parameters")),
-		Private: strings.HasPrefix(name.Text, "_"),
-		Getter:  marked["property"] || marked["cached_property"] || marked["functools.cached_property"]}
-	if p.isClass && !marked["staticmethod"] && len(f.Params) > 0 && !f.Params[0].Rest {
-		f.Receiver, f.Params = targetName(f.Params[0].Target), f.Params[1:]
-	}
-	f.Body = (&pythonScope{params: append([]ir.Param{}, f.Params...)}).block(n.Field("body"))
-	if !slices.ContainsFunc(n.Field("body").Parts(), doesSomething) {
-		f.Body = passThrough(n.Span, f.Params)
-	}
-	if marked[name.Text+".setter"] || marked[name.Text+".deleter"] {
-		return f
-	}
-	return p.assign(name.Span, target, f)
-}
-
-func doesSomething(statement *syntax.Node) bool {
-	if statement.Kind == "expression_statement" {
-		only := statement.First()
-		return only.Kind != "ellipsis" && (only.Kind != "string" || only.Child("interpolation") != nil) || len(statement.Children) > 1
-	}
-	return statement.Kind != "pass_statement"
-}
-
-// passThrough stands in for a stub. What will run in its place may return anything made from the arguments.
-func passThrough(at ir.Span, params []ir.Param) ir.Node {
-	passed := &ir.Opaque{Span: at}
-	for _, param := range params {
-		passed.Parts = append(passed.Parts, param.Target)
-	}
-	return &ir.Return{Span: at, Value: passed}
-}
-
-func (p *pythonScope) parameters(n *syntax.Node) []ir.Param {
-	var params []ir.Param
-	for _, part := range n.Parts() {
-		if part.Kind == "keyword_separator" || part.Kind == "positional_separator" {
-			continue
-		}
-		param := ir.Param{Span: part.Span, Default: p.lower(part.Field("value")), Type: p.lower(part.Field("type"))}
-		if strings.HasSuffix(part.Kind, "_parameter") {
-			part = part.First()
-		}
-		param.Rest, param.Keywords = part.Kind == "list_splat_pattern", part.Kind == "dictionary_splat_pattern"
-		if param.Rest || param.Keywords {
-			part = part.First()
-		}
-		param.Target = p.lower(part)
-		params = append(params, param)
-	}
-	return params
 }

@@ -56,6 +56,9 @@ func withoutLookahead(pattern string) string {
 	return pattern
 }
 
+// plainFlags widen what an expression matches by case at most.
+var plainFlags = wordsOf("re.I re.IGNORECASE re.A re.ASCII re.U re.UNICODE")
+
 // regexOf reads a compiled expression, or a constant pattern with its flags, which may be nil.
 func (a *analysis) regexOf(pattern, flags *value) *regex {
 	if pattern == nil {
@@ -71,8 +74,7 @@ func (a *analysis) regexOf(pattern, flags *value) *regex {
 	if letters, ok := constantOf[string](flags); ok {
 		return a.newRegex(text, letters)
 	}
-	harmless := wordsOf("re.I re.IGNORECASE re.A re.ASCII re.U re.UNICODE")
-	if len(flags.names) == 0 || slices.ContainsFunc(flags.names, func(name string) bool { return !harmless[name] }) {
+	if len(flags.names) == 0 || slices.ContainsFunc(flags.names, func(name string) bool { return !plainFlags[name] }) {
 		return nil
 	}
 	return a.newRegex(text, "i")

@@ -20,6 +20,8 @@ type site struct {
 	more, moreKeywords *value
 	// subject is the operand of a pattern that names none.
 	subject *value
+	// awaited and dropped are those of an ir.Call.
+	awaited, dropped bool
 }
 
 func (s *site) keyword(key string) *value { return (&object{fields: s.keywords}).field(key) }

@@ -52,7 +52,7 @@ func (a *analysis) statement(n ir.Node) *value {
 		a.choose(n)
 	case *ir.Jump:
 		for _, e := range slices.Backward(a.frame.exits) {
-			if (n.Label == "" || n.Label == e.label) && (e.loop || !n.Continue) {
+			if (n.Label == e.label || n.Label == "" && e.loop) && (e.loop || !n.Continue) {
 				if n.Continue {
 					a.leave(&e.repeated)
 				} else {

@@ -140,6 +140,7 @@ func TestCodeThatCannotBeReadIsNeverASuccess(t *testing.T) {
 		{t.Context(), "x = " + strings.Repeat("(", 5000) + "1" + strings.Repeat(")", 5000), "nested"},
 		{t.Context(), strings.Repeat("x = 1\n", 200_000), "larger"},
 		{t.Context(), "if a: pass\n" + strings.Repeat("elif a: pass\n", 20_001), "too involved"},
+		{t.Context(), "def f(x):\n if x:\n  return\n \\\n sink(x)\n", "line 4 holds only a backslash"},
 		{cancelled, "x = 1\n", "canceled"},
 	} {
 		outcome := instrument.Measure(c.ctx, verdict.Snippet(verdict.Python, c.code)).Instruments[0]
@@ -172,8 +173,10 @@ func TestCostlyCodeKeepsItsFinding(t *testing.T) {
 		"a long try":        "v0 = source()\ntry:\n" + repeated(2000, " v%[2]d = g(v%[1]d)\n") + "except E:\n sink(v2000)\n",
 		"a large table":     "d = {}\n" + repeated(2000, "d['k%d'] = %d\n") + "d['z'] = source()\nsink(d['z'])\n",
 		"many checks":       "def ok(x):\n return valid(x)\n" + repeated(2000, "v%d = source()\nif ok(v%[1]d): sink(v%[1]d, %d)\n") + "sink(v0)\n",
-		"a cycle":           "a = []\na.append(a)\na.append(source())\nsink(a)\n",
-		"nested loops":      loops + strings.Repeat(" ", 18) + "sink(x)\n",
+		"a shared table": "T = [" + strings.Repeat("["+strings.Repeat("[1,2,3],", 90)+"],", 30) + "]\n" + strings.Repeat("g(T)\n", 6000) +
+			"T[0][0][0] = source()\nsink(T)\n",
+		"a cycle":      "a = []\na.append(a)\na.append(source())\nsink(a)\n",
+		"nested loops": loops + strings.Repeat(" ", 18) + "sink(x)\n",
 	} {
 		if report := instrument.Measure(t.Context(), verdict.Snippet(verdict.Python, code)); !report.Finished(verdict.Scan) || len(report.Findings) != 1 {
 			t.Errorf("%s: %v, with %d findings", name, report.Instruments, len(report.Findings))

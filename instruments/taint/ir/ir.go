@@ -77,6 +77,8 @@ type Call struct {
 	Span
 	Callee Node
 	Args   []Item
+	// Awaited marks the operand of an await, and Dropped a call that is a whole statement.
+	Awaited, Dropped bool
 }
 
 // List is a list, a tuple, a set or an array. As a target it unpacks by position, and a Spread item takes the rest.
@@ -115,8 +117,8 @@ type Binary struct {
 	InPlace bool
 }
 
-// Unary is "not", "-", "+", "~" or "typeof". Any other Op gives an untainted value. Lower `await x`, `x as T`,
-// `x!` and `(x)` to x alone.
+// Unary is "not", "-", "+", "typeof", or "delete", which takes some member from its operand. Any other Op gives an
+// unknown number. Lower `await x`, `x as T`, `x!` and `(x)` to x alone.
 type Unary struct {
 	Span
 	Op      string
@@ -168,11 +170,15 @@ type Function struct {
 	// Receiver is the variable that holds the object when the function is called as a method: "this", or Python's
 	// first parameter, which is then not in Params. It is empty for an arrow function and a static method.
 	Receiver string
+	// Self is a variable that holds the function inside itself alone, as the name of a function expression does.
+	Self string
 	// Private marks a function that is not meant to be called from outside, so that it is an entry only if
 	// nothing calls it.
 	Private bool
 	// Getter marks a method that is called by reading it.
 	Getter bool
+	// Async marks a function that holds up only a caller that awaits it.
+	Async bool
 }
 
 // Param is a parameter.
@@ -235,7 +241,7 @@ type Loop struct {
 }
 
 // Switch runs from the first case that equals Subject until a break, falling through as JavaScript does. A labelled
-// block is a Switch with one default case.
+// block is a Switch with one default case. Only such a block has a Label, and only a break with that label leaves it.
 type Switch struct {
 	Span
 	Label   string
@@ -275,3 +281,19 @@ type Try struct {
 
 // Handler is an except or catch clause. What it stores in Target is named "<caught>".
 type Handler struct{ Target, Body Node }
+
+// Awaited marks a node that is a Call, and gives the node.
+func Awaited(n Node) Node {
+	if call, ok := n.(*Call); ok {
+		call.Awaited = true
+	}
+	return n
+}
+
+// Dropped marks a node that is a Call, and gives the node.
+func Dropped(n Node) Node {
+	if call, ok := n.(*Call); ok {
+		call.Dropped = true
+	}
+	return n
+}

@@ -33,6 +33,9 @@ func (p *pythonScope) expression(n *syntax.Node) ir.Node {
 		if n.First() == nil {
 			return &ir.Name{Span: n.Span, ID: n.Text}
 		}
+		if n.Kind == "await" {
+			return ir.Awaited(p.lower(n.First()))
+		}
 		return p.lower(n.First())
 	case "attribute":
 		return &ir.Attr{Span: n.Span, Object: p.lower(n.Field("object")), Name: n.Field("attribute").Text}
