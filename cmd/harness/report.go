@@ -33,16 +33,16 @@ func (a *app) reportCommand() *cobra.Command {
 			if err := format.resolve(cmd.Flags(), strings.TrimPrefix(filepath.Ext(output), ".")); err != nil {
 				return err
 			}
-			experiment, err := store.Open(cmd.Context(), args[0])
+			s, err := store.Open(cmd.Context(), args[0])
 			if err != nil {
-				return err
+				return resumable(err)
 			}
-			defer experiment.Close()
+			defer s.Close()
 			subset.Language = language.Language
 			if output == "" || output == "-" {
-				return report.Write(cmd.Context(), a.stdout, experiment, format.name, control, subset)
+				return resumable(report.Write(cmd.Context(), a.stdout, s, format.name, control, subset))
 			}
-			return saveReport(cmd.Context(), output, experiment, format.name, control, subset)
+			return resumable(saveReport(cmd.Context(), output, s, format.name, control, subset))
 		},
 	}
 	format.register(cmd, report.Formats(), "; the extension of --output also sets it")

@@ -2,15 +2,13 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net"
-	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"harness/runtime/report"
+	"harness/runtime/serve"
 	"harness/runtime/store"
 )
 
@@ -22,16 +20,7 @@ func (a *app) viewCommand() *cobra.Command {
 		Short: "Serve an experiment's report on loopback, also while it runs",
 		Args:  arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			experiment, err := store.Open(cmd.Context(), args[0])
-			if err != nil {
-				return err
-			}
-			defer experiment.Close()
-			handler, err := report.NewHandler(cmd.Context(), experiment, control)
-			if err != nil {
-				return err
-			}
-			return a.serveView(cmd.Context(), handler, port)
+			return resumable(a.view(cmd.Context(), args[0], control, port))
 		},
 	}
 	cmd.Flags().Uint16Var(&port, "port", 0, "listen on this `port` of 127.0.0.1 (default: any free one)")
@@ -39,18 +28,23 @@ func (a *app) viewCommand() *cobra.Command {
 	return cmd
 }
 
-// serveView prints the address, and serves until it is interrupted.
-func (a *app) serveView(ctx context.Context, handler http.Handler, port uint16) error {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", fmt.Sprintf("127.0.0.1:%d", port))
+// view prints the address, and serves until it is interrupted.
+func (a *app) view(ctx context.Context, location, control string, port uint16) error {
+	s, err := store.Open(ctx, location)
 	if err != nil {
-		return fmt.Errorf("%w: choose another --port", err)
-	}
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	a.stdout.printf("http://%s/\n", listener.Addr())
-	a.stderr.printf("Open this address in a browser. Ctrl-C stops the server.\n")
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
-	return nil
+	defer s.Close()
+	handler, err := report.NewHandler(ctx, s, control)
+	if err != nil {
+		return err
+	}
+	// No page is worth waiting for, and a browser's spare connection would hold up a longer drain.
+	server, err := serve.Listen(serve.Options{Address: fmt.Sprintf("127.0.0.1:%d", port), Pages: true, Drain: time.Millisecond})
+	if err != nil {
+		return err
+	}
+	a.stdout.printf("%s/\n", server.URL())
+	a.stderr.printf("Open this address in a browser. Ctrl-C stops the server.\n")
+	return server.Serve(ctx, handler)
 }

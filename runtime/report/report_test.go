@@ -103,7 +103,7 @@ func TestADiffStartsFromTheKeptCode(t *testing.T) {
 	}
 }
 
-func TestTheServerAnswersOnlyLoopbackNamesAndRealTrials(t *testing.T) {
+func TestTheServerAnswersOnlyForRealTrials(t *testing.T) {
 	handler, err := NewHandler(t.Context(), newFixture(t, 2, 2, "").run(1), "")
 	must(t, err)
 	get := func(method, url string) *httptest.ResponseRecorder {
@@ -113,18 +113,15 @@ func TestTheServerAnswersOnlyLoopbackNamesAndRealTrials(t *testing.T) {
 	}
 	version := regexp.MustCompile(`data-version="(.+?)"`).FindStringSubmatch(get("GET", "http://localhost/").Body.String())[1]
 	for request, want := range map[string]int{
-		"GET http://127.0.0.1:81/":                        http.StatusOK,
-		"GET http://[::1]:81/?page=9999999999999999999":   http.StatusOK,
-		"GET http://localhost/?page=-1&filter=no+such":    http.StatusOK,
-		"GET http://localhost/?seen=" + version:           http.StatusNoContent,
-		"GET http://localhost/trial/1/2/1":                http.StatusOK,
-		"GET http://localhost/trial/1/2/2":                http.StatusNotFound,
-		"GET http://localhost/trial/-1/0/1":               http.StatusNotFound,
-		"GET http://localhost/trial/0/3/1":                http.StatusNotFound,
-		"POST http://localhost/":                          http.StatusMethodNotAllowed,
-		"GET http://foreign.test/":                        http.StatusForbidden,
-		"GET http://localhost.foreign.test/trial/0/0/1":   http.StatusForbidden,
-		"GET http://127.0.0.1.foreign.test:1/trial/0/0/1": http.StatusForbidden,
+		"GET http://127.0.0.1:81/":                      http.StatusOK,
+		"GET http://[::1]:81/?page=9999999999999999999": http.StatusOK,
+		"GET http://localhost/?page=-1&filter=no+such":  http.StatusOK,
+		"GET http://localhost/?seen=" + version:         http.StatusNoContent,
+		"GET http://localhost/trial/1/2/1":              http.StatusOK,
+		"GET http://localhost/trial/1/2/2":              http.StatusNotFound,
+		"GET http://localhost/trial/-1/0/1":             http.StatusNotFound,
+		"GET http://localhost/trial/0/3/1":              http.StatusNotFound,
+		"POST http://localhost/":                        http.StatusMethodNotAllowed,
 	} {
 		method, url, _ := strings.Cut(request, " ")
 		if got := get(method, url).Code; got != want {

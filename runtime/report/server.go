@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"strconv"
 	"sync"
@@ -30,7 +29,7 @@ type viewer struct {
 	revision int64
 }
 
-// NewHandler serves a page that follows the experiment as it runs. It answers only to a loopback Host.
+// NewHandler serves a page that follows the experiment as it runs. It checks no client: runtime/serve does that.
 func NewHandler(ctx context.Context, reader trial.Reader, control string) (http.Handler, error) {
 	v := &viewer{reader: reader, control: control, started: time.Now().UnixNano()}
 	if _, _, err := v.read(ctx); err != nil {
@@ -45,20 +44,8 @@ func NewHandler(ctx context.Context, reader trial.Reader, control string) (http.
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
 		w.Header().Set("Cache-Control", "no-store")
-		// Another site can point a name of its own at 127.0.0.1, and would then be allowed to read the answer.
-		if !isLoopback(r.Host) {
-			http.Error(w, "unknown host: open this page at 127.0.0.1 or localhost", http.StatusForbidden)
-			return
-		}
 		mux.ServeHTTP(w, r)
 	}), nil
-}
-
-func isLoopback(host string) bool {
-	if name, _, err := net.SplitHostPort(host); err == nil {
-		host = name
-	}
-	return host == "localhost" || net.ParseIP(host).IsLoopback()
 }
 
 func (v *viewer) read(ctx context.Context) (_ *experiment, version string, _ error) {

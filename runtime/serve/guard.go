@@ -17,7 +17,7 @@ func (s *Server) guard(next http.Handler) http.Handler {
 		switch {
 		case !s.knownHost(r.Host):
 			s.refuse(w, r, http.StatusForbidden, "foreign_host", "this server does not answer to that Host: call it by its address, or have the name allowed")
-		case fromAnotherSite(r):
+		case fromAnotherSite(r) && (!s.options.Pages || !followsLink(r)):
 			s.refuse(w, r, http.StatusForbidden, "foreign_origin", "this server does not answer web pages of another origin")
 		case s.options.Token == "":
 			next.ServeHTTP(w, r)
@@ -48,6 +48,10 @@ func fromAnotherSite(r *http.Request) bool {
 	return slices.ContainsFunc(r.Header.Values("Origin"), func(origin string) bool {
 		return !strings.EqualFold(origin, "http://"+r.Host) && !strings.EqualFold(origin, "https://"+r.Host)
 	})
+}
+
+func followsLink(r *http.Request) bool {
+	return r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Dest") == "document"
 }
 
 func (s *Server) hasToken(r *http.Request) bool {

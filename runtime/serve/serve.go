@@ -38,6 +38,8 @@ type Options struct {
 	Hosts []string
 	// Open lists the paths that need no token.
 	Open []string
+	// Pages lets a link on another site open a page. That site still cannot fetch, frame or read it.
+	Pages bool
 	// Drain is DefaultDrain unless set.
 	Drain time.Duration
 	// Log may be nil.

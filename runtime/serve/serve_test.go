@@ -49,6 +49,7 @@ func TestGuardAdmitsOnlyMeantClients(t *testing.T) {
 		{"", true, "localhost:1/v1", "Origin: http://localhost:2", 403, ""},
 		{"", true, "localhost:1/v1", "Origin: null", 403, ""},
 		{"", true, "localhost:1/v1", "Sec-Fetch-Site: cross-site", 403, ""},
+		{"", true, "localhost:1/v1", "Sec-Fetch-Site: cross-site\nSec-Fetch-Dest: document", 403, ""},
 		{"secret", false, "192.0.2.1:1/v1", right, 200, ""},
 		{"secret", false, "192.0.2.1:1/v1", "Authorization: bearer secret\nX-Api-Key: secret\nApi-Key: secret", 200, ""},
 		{"secret", false, "other.test/v1", right, 403, ""},
