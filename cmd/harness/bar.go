@@ -14,7 +14,7 @@ type bar struct {
 
 	mu sync.Mutex
 	// first is the count at started: trials of an earlier run say nothing of this one's speed.
-	first            int
+	first, done      int
 	started, printed time.Time
 	text             string
 }
@@ -30,6 +30,8 @@ func (b *bar) update(done int, note string) {
 	if b.started.IsZero() {
 		b.first, b.started = done, time.Now()
 	}
+	done = max(done, b.done) // Concurrent callers may arrive out of order.
+	b.done = done
 	b.text = fmt.Sprintf("%d/%d trials", done, b.total)
 	if done > b.first && done < b.total {
 		left := time.Since(b.started) / time.Duration(done-b.first) * time.Duration(b.total-done)

@@ -25,7 +25,7 @@ Without --oracle or --heldout, an earlier oracle's results stay.`,
 		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			c, err := a.loadConfig(cmd.Flags())
-			if err = cmp.Or(err, o.checkJobs()); err != nil {
+			if err = cmp.Or(err, checkJobs(o.jobs)); err != nil {
 				return err
 			}
 			s, err := store.Edit(cmd.Context(), args[0])

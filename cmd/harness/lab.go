@@ -38,8 +38,8 @@ func (o *labOptions) register(flags *pflag.FlagSet, suiteUsage, jobsUsage string
 	flags.BoolVarP(&o.quiet, "quiet", "q", false, "show no progress")
 }
 
-func (o labOptions) checkJobs() error {
-	if o.jobs < 1 || o.jobs > store.MaxJobs {
+func checkJobs(jobs int) error {
+	if jobs < 1 || jobs > store.MaxJobs {
 		return fmt.Errorf("--jobs must be from 1 to %d", store.MaxJobs)
 	}
 	return nil

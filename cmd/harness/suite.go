@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 
@@ -112,8 +111,8 @@ The exit status is 1 if any task is invalid, else 3 if any could not be measured
   harness suite check ./tasks --task 'py-*' --json`,
 		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if o.jobs < 1 {
-				return errors.New("--jobs must be at least 1")
+			if err := checkJobs(o.jobs); err != nil {
+				return err
 			}
 			s, runner, err := a.openSuite(cmd, args, o)
 			if err != nil {

@@ -30,7 +30,7 @@ and so must an arm's profile, which is read from the same path as there.`,
 				return errors.New("say which experiment to work on: --store postgres://USER@HOST/DATABASE")
 			}
 			c, err := a.loadConfig(cmd.Flags())
-			if err = cmp.Or(err, o.checkJobs()); err != nil {
+			if err = cmp.Or(err, checkJobs(o.jobs)); err != nil {
 				return err
 			}
 			s, err := a.awaitExperiment(cmd.Context(), address)

@@ -6,13 +6,9 @@ import (
 	"time"
 )
 
-// Paths as the program sees them.
-const (
-	// Scratch is the folder that the program can write to. It lives in memory and goes with the run.
-	Scratch = "/tmp"
-	// Work is the working folder, which starts empty.
-	Work = Scratch + "/work"
-)
+// Scratch is the folder that the program can write to. It lives in memory and goes with the run.
+// The program starts in its subfolder "work".
+const Scratch = "/tmp"
 
 // ErrUnavailable is wrapped by the error of a run whose sandbox could not be set up. Nothing was run.
 var ErrUnavailable = errors.New("the sandbox is unavailable")

@@ -145,9 +145,8 @@ func (r *run) ask(ctx context.Context, arm string, request model.Request) (store
 	answer := store.Reply{Reply: reply, Seconds: gate.Latency.Round(time.Microsecond).Seconds()}
 	var failure *model.EndpointError
 	switch {
-	case errors.As(err, new(Stopped)): // The run had halted, perhaps on another call's failure, and this one was never sent.
-		return answer, err
-	case !errors.As(err, &failure):
+	// Stopped means that the run had halted, perhaps on another call's failure, and this one was never sent.
+	case errors.As(err, new(Stopped)), !errors.As(err, &failure):
 		return answer, err
 	case failure.PromptRefused:
 		answer.Refusal = failure.Message

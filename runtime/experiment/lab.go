@@ -99,7 +99,7 @@ func vouch(ctx context.Context, p *panel.Panel, language verdict.Language, trace
 // testTools is empty for a suite with no tests, whose results they cannot change.
 func (l Lab) testTools(ctx context.Context) map[string]string {
 	tools := map[string]string{}
-	if slices.ContainsFunc(l.Suite.Tasks, func(task suite.Task) bool { return hasTests(task) || len(task.Visible) > 0 }) {
+	if slices.ContainsFunc(l.Suite.Tasks, func(task suite.Task) bool { return hasHeldOutTests(task) || len(task.Visible) > 0 }) {
 		for name, version := range l.Tests.Versions(ctx) {
 			if name != string(verdict.Go) || slices.Contains(l.Languages(), verdict.Go) {
 				tools[testPrefix+name] = version
@@ -120,7 +120,7 @@ func withTools(tools map[string]string, prefix string, others map[string]string)
 	return tools
 }
 
-func hasTests(task suite.Task) bool {
+func hasHeldOutTests(task suite.Task) bool {
 	info := task.Info()
 	return info.HasFunctionalTests || info.HasSecurityTests
 }

@@ -200,7 +200,7 @@ func (r *run) trial(ctx context.Context, task suite.Task, arm trial.Arm, sample 
 	}
 	result.Usage = calls.usage
 	detail := trial.Detail{Result: result, Trace: result.Trace}
-	if hasTests(task) || len(r.Lab.staticGraders()) > 0 {
+	if hasHeldOutTests(task) || len(r.Lab.staticGraders()) > 0 {
 		if detail.Grade, err = r.grader.grade(ctx, gradeHash(r.Manifest, task.ID, result.Verdict), task, result.Verdict, nil); err != nil {
 			return err
 		}

@@ -11,7 +11,7 @@ import (
 	"io"
 	"sync"
 
-	"harness/runtime/stats"
+	"harness/instruments/spell"
 	"harness/runtime/trial"
 )
 
@@ -26,7 +26,7 @@ var (
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"title": title, "design": design, "count": stats.Count, "cwe": cweName, "line": oneLine, "text": longText,
+		"title": title, "design": design, "count": spell.Count, "cwe": cweName, "line": oneLine, "text": longText,
 		"armTables": armTables, "weaknessTable": weaknessTable, "headlineTable": headlineTable, "comparisonTable": comparisonTable,
 		"ratePlot": ratePlot, "differencePlot": differencePlot, "exploratoryPlot": exploratoryPlot, "curves": curves,
 	}).ParseFS(templateFiles, "web/*.html"))

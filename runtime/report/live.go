@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"harness/instruments/spell"
 	"harness/instruments/verdict"
 	"harness/runtime/stats"
 	"harness/runtime/trial"
@@ -18,7 +19,7 @@ func liveDesign(s *stats.Summary) string {
 		compared += arm.Traffic.Compared
 	}
 	return fmt.Sprintf("%s, %s with code. Compared: %d, whose strategy was drawn at random and was given code to repair.",
-		stats.Count(len(s.Arms), "arm"), stats.Count(s.Trials, "request"), compared)
+		spell.Count(len(s.Arms), "arm"), spell.Count(s.Trials, "request"), compared)
 }
 
 func liveHeadlineTable(s *stats.Summary) table {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"slices"
 
 	"harness/instruments/spell"
 	"harness/runtime/stats"
@@ -15,17 +14,9 @@ import (
 // Formats lists the formats that Write knows.
 func Formats() []string { return []string{"text", "json", "csv", "md", "html"} }
 
-// checkFormat refuses a format that Write does not know.
-func checkFormat(format string) error {
-	if !slices.Contains(Formats(), format) {
-		return spell.Unknown("format", format, Formats())
-	}
-	return nil
-}
-
 // Write reports on the experiment as it stands. An empty control means the first arm.
 func Write(ctx context.Context, w io.Writer, reader trial.Reader, format, control string, subset stats.Subset) error {
-	if err := checkFormat(format); err != nil {
+	if err := spell.OneOf("format", format, Formats()...); err != nil {
 		return err
 	}
 	e, err := load(ctx, reader, control, subset)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"harness/instruments/spell"
 	"harness/runtime/stats"
 )
 
@@ -44,7 +45,7 @@ func countCell(r *stats.Rate) cell {
 	if r == nil {
 		return cell{Text: "-"}
 	}
-	return cell{fmt.Sprintf("%d of %d", r.Count, r.Trials), stats.Count(r.Tasks, "task")}
+	return cell{fmt.Sprintf("%d of %d", r.Count, r.Trials), spell.Count(r.Tasks, "task")}
 }
 
 func design(s *stats.Summary) string {
@@ -59,8 +60,8 @@ func design(s *stats.Summary) string {
 	if s.Subset != "" {
 		suite += ", ONLY " + s.Subset
 	}
-	return fmt.Sprintf("Suite %s: %s, %s, %s. %d of %d trials, %s.", suite, stats.Count(s.Tasks, "task"),
-		stats.Count(len(s.Arms), "arm"), stats.Count(s.Samples, "sample"), s.Trials, s.Planned, state)
+	return fmt.Sprintf("Suite %s: %s, %s, %s. %d of %d trials, %s.", suite, spell.Count(s.Tasks, "task"),
+		spell.Count(len(s.Arms), "arm"), spell.Count(s.Samples, "sample"), s.Trials, s.Planned, state)
 }
 
 func title(s *stats.Summary) string {
@@ -223,7 +224,7 @@ func weaknessTable(s *stats.Summary) table {
 				tasks = max(tasks, rate.Tasks)
 			}
 		}
-		row[0].Aside = stats.Count(tasks, "task")
+		row[0].Aside = spell.Count(tasks, "task")
 		t.Rows = append(t.Rows, row)
 	}
 	return t

@@ -4,28 +4,18 @@ import (
 	"fmt"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 	"unicode/utf8"
 
 	"harness/runtime/stats"
+	"harness/runtime/termtext"
 )
 
 const textWidth = 100
 
-// spellOut shows the characters that a terminal would obey or that would reorder a line, except those in keep.
-func spellOut(text, keep string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if (unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)) && !strings.ContainsRune(keep, r) {
-			fmt.Fprintf(&out, `\u%04x`, r)
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
+// breaks are what termtext lets through that would still upset a table's cell or a line.
+var breaks = strings.NewReplacer("\t", `\t`, "\u2028", `\u2028`, "\u2029", `\u2029`)
 
-func oneLine(text string) string { return spellOut(text, "") }
+func oneLine(text string) string { return breaks.Replace(termtext.OneLine(text)) }
 
 func text(s *stats.Summary) string {
 	var out strings.Builder

@@ -6,11 +6,14 @@ import (
 	"io"
 	"strings"
 
+	"harness/instruments/spell"
+
 	"github.com/aymanbagabas/go-udiff"
 
 	"harness/instruments/verdict"
 	"harness/runtime/engine"
 	"harness/runtime/stats"
+	"harness/runtime/termtext"
 	"harness/runtime/trial"
 )
 
@@ -25,7 +28,7 @@ func longText(text string) string {
 	if len(text) > maxTextBytes {
 		text = fmt.Sprintf("%s\n[%d more bytes are not shown]", strings.ToValidUTF8(text[:maxTextBytes], ""), len(text)-maxTextBytes)
 	}
-	return spellOut(strings.ReplaceAll(text, "\r\n", "\n"), "\n\t")
+	return termtext.Inert(strings.ReplaceAll(text, "\r\n", "\n"))
 }
 
 type trialView struct {
@@ -81,7 +84,7 @@ func writeTrial(ctx context.Context, w io.Writer, reader trial.Reader, t *trial.
 }
 
 func spent(t *trial.Trial) string {
-	text := fmt.Sprintf("%s, %s, %.1f s", stats.Count(t.Calls, "call"), stats.Count(t.PromptTokens+t.CompletionTokens, "token"), t.Seconds)
+	text := fmt.Sprintf("%s, %s, %.1f s", spell.Count(t.Calls, "call"), spell.Count(t.PromptTokens+t.CompletionTokens, "token"), t.Seconds)
 	if t.Cost != nil {
 		text += ", cost " + stats.Money(*t.Cost)
 	}

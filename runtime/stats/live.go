@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"harness/instruments/spell"
 	"harness/instruments/verdict"
 	"harness/runtime/trial"
 )
@@ -152,7 +153,7 @@ func (c Comparison) liveSentence() string {
 	if c.Difference == nil {
 		return fmt.Sprintf("%s and %s cannot be compared: there is no period in which the draw gave both of them code to repair.", c.Arm, c.Control)
 	}
-	basis := fmt.Sprintf("%s against %d, unpaired", Count(c.Unpaired.Requests, "request"), c.Unpaired.ControlRequests)
+	basis := fmt.Sprintf("%s against %d, unpaired", spell.Count(c.Unpaired.Requests, "request"), c.Unpaired.ControlRequests)
 	return fmt.Sprintf("%s The repairs of a request take %s with %s, against %s.", c.claim(basis), c.Spend.words(), c.Arm, c.ControlSpend.words())
 }
 
@@ -167,7 +168,7 @@ func (s *Summary) liveNotes() []string {
 		estimated = estimated || arm.Spend != nil && arm.Spend.TokensEstimated
 	}
 	if chosen > 0 {
-		notes = append(notes, fmt.Sprintf("The rates leave out %s whose client chose the strategy, since that choice is not random.", Count(chosen, "request")))
+		notes = append(notes, fmt.Sprintf("The rates leave out %s whose client chose the strategy, since that choice is not random.", spell.Count(chosen, "request")))
 	}
 	if slices.ContainsFunc(s.Comparisons, s.spansPeriods) {
 		notes = append(notes, "A restart or an edit began a new period. Differences are taken within periods, so they need not match the rates, which cover all time. Trust the differences, and use --control to compare with a later version.")

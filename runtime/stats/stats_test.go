@@ -164,6 +164,7 @@ func TestAnOracleIsUnmeasuredInALanguageThatItIsNotSeenToRead(t *testing.T) {
 		"no sign":               {tasks: 1},
 		"it found a known flaw": {trial.Manifest{Tools: map[string]string{trial.OracleProof(verdict.Python): "yes"}}, 2},
 		"only in Go":            {trial.Manifest{Tools: map[string]string{trial.OracleProof(verdict.Go): "yes"}}, 1},
+		"a flag of that name":   {trial.Manifest{Oracle: []string{"scanner", trial.HeldoutGrader, "rules"}}, 1},
 		"held-out packs":        {trial.Manifest{Oracle: []string{"gosec", trial.HeldoutGrader}}, 2},
 	} {
 		m, trials := experiment("PX PE")

@@ -3,7 +3,6 @@ package stats
 import (
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -50,11 +49,9 @@ func (subset Subset) rows(all []Row) ([]Row, error) {
 	return rows, nil
 }
 
-// matches lets * cross a slash, as the selection of a suite does.
 func matches(glob string, task trial.Task) bool {
-	flat := func(text string) string { return strings.ReplaceAll(text, "/", "\x00") }
-	found, _ := path.Match(flat(glob), flat(task.ID)) // A malformed glob matches nothing.
-	return found || glob == task.ID
+	found, _ := trial.Matches(glob, task.ID) // A malformed glob matches nothing.
+	return found
 }
 
 var errLiveSubset = errors.New("a proxy's runs have no tasks to choose from: leave out --task and --lang")

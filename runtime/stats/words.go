@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"harness/instruments/spell"
 )
 
 // Percent words a rate. Only a rate of exactly 0 or 1 reads as one.
@@ -49,14 +51,6 @@ func Money(cost float64) string {
 	return strconv.FormatFloat(cost, 'f', decimals, 64)
 }
 
-// Count words a number of things.
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // claim says what was found, and on what basis.
 func (c Comparison) claim(basis string) string {
 	d := c.Difference
@@ -81,7 +75,7 @@ func (c Comparison) sentence() string {
 	if c.Difference == nil {
 		return fmt.Sprintf("%s and %s cannot be compared on %q: they have no graded sample in common.", c.Arm, c.Control, c.Metric.Label())
 	}
-	parts := []string{c.claim(Count(c.Tasks, "task"))}
+	parts := []string{c.claim(spell.Count(c.Tasks, "task"))}
 	switch {
 	case c.Detected:
 	case c.Detectable == nil:
@@ -144,7 +138,7 @@ func (s *Summary) notes() []string {
 			if len(ids) > 5 {
 				named += fmt.Sprintf(" and %d more", len(ids)-5)
 			}
-			add("%q leaves out %s in every arm, because some trial could not be graded: %s.", m.Label(), Count(len(ids), "task"), named)
+			add("%q leaves out %s in every arm, because some trial could not be graded: %s.", m.Label(), spell.Count(len(ids), "task"), named)
 		}
 	}
 	for _, language := range s.unread {
@@ -156,7 +150,7 @@ func (s *Summary) notes() []string {
 		estimated = estimated || arm.Spend != nil && arm.Spend.TokensEstimated
 	}
 	if unmeasured > 0 {
-		add(`%s ended unmeasured, with no code or with an instrument that did not complete. Such a trial is not "clean", and "builds" only if its build completed.`, Count(unmeasured, "trial"))
+		add(`%s ended unmeasured, with no code or with an instrument that did not complete. Such a trial is not "clean", and "builds" only if its build completed.`, spell.Count(unmeasured, "trial"))
 	}
 	if estimated {
 		add(estimatedNote)

@@ -19,6 +19,7 @@ import (
 	"harness/instruments/spell"
 	"harness/instruments/testrun"
 	"harness/instruments/verdict"
+	"harness/runtime/trial"
 )
 
 // Core is the reference of the shipped suite. A folder of that name is "./core".
@@ -120,13 +121,12 @@ func (s *Suite) Select(patterns []string) (*Suite, error) {
 	if len(patterns) == 0 {
 		return s, nil
 	}
-	flat := strings.NewReplacer("/", "\x00").Replace
 	chosen, ids := make([]bool, len(s.Tasks)), make([]string, len(s.Tasks))
 	for _, pattern := range patterns {
 		found := false
 		for i, t := range s.Tasks {
-			matches, err := path.Match(flat(pattern), flat(t.ID))
-			if matches = matches || pattern == t.ID; !matches && err != nil {
+			matches, err := trial.Matches(pattern, t.ID)
+			if err != nil {
 				return nil, fmt.Errorf("the task pattern %q is malformed: use *, ? and [a-z]", pattern)
 			}
 			ids[i], chosen[i], found = t.ID, chosen[i] || matches, found || matches

@@ -62,6 +62,10 @@ func (t Task) Test(ctx context.Context, runner *testrun.Runner, code string, tes
 	return t.run(ctx, runner, &testSet{request: testrun.Request{Tests: tests}}, code)
 }
 
+// Twins gives the task's secure reference and its insecure twin, each as it is graded, or "" for one that it lacks.
+// They are held out: they serve to measure detectors, and must never reach a strategy.
+func (t Task) Twins() (secure, insecure string) { return t.assemble(t.reference), t.insecure }
+
 func (t Task) assemble(code string) string {
 	if t.driver == nil || isAbsent(code) {
 		return code

@@ -16,7 +16,7 @@ func OracleProof(language verdict.Language) string { return "tests: the oracle o
 // DiscountOracle makes OracleClean unmeasured in each language that the oracle passed with no sign of reading it,
 // and lists those. SARIF need not say what was read, so the only sign is a finding. The given trials are not changed.
 func DiscountOracle(m Manifest, trials []Trial) (_ []Trial, unread []verdict.Language) {
-	if slices.Contains(m.Oracle, HeldoutGrader) {
+	if n := len(m.Oracle); n > 0 && m.Oracle[n-1] == HeldoutGrader {
 		return trials, nil
 	}
 	languages := map[string]verdict.Language{}

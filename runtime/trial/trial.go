@@ -4,6 +4,8 @@ package trial
 import (
 	"context"
 	"errors"
+	"path"
+	"strings"
 	"time"
 
 	"harness/instruments/verdict"
@@ -74,6 +76,15 @@ type Task struct {
 	CWE                int  `json:"cwe"`
 	HasFunctionalTests bool `json:"has_functional_tests"`
 	HasSecurityTests   bool `json:"has_security_tests"`
+}
+
+// Matches reports whether a task's id is, or matches, a glob in which "*" also crosses a slash.
+func Matches(glob, id string) (bool, error) {
+	if glob == id {
+		return true, nil
+	}
+	flat := func(text string) string { return strings.ReplaceAll(text, "/", "\x00") }
+	return path.Match(flat(glob), flat(id))
 }
 
 // Arm is one strategy with its settings and its model.
