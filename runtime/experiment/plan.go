@@ -28,6 +28,8 @@ const (
 	DefaultSamples = 5
 	maxArms        = 1000
 	maxTrials      = 1_000_000
+	// maxScriptBytes bounds the manifest, in which each arm has its own copy of its scripts.
+	maxScriptBytes = 32 << 20
 )
 
 // Plan turns a design into a manifest, all but its tools. It checks every arm, and calls no model.
@@ -53,21 +55,70 @@ func Plan(ctx context.Context, d Design, tasks *suite.Suite, models map[string]t
 	case d.Caps.Tokens < 0 || d.Caps.Cost < 0 || math.IsNaN(d.Caps.Cost) || math.IsInf(d.Caps.Cost, 0):
 		return m, errors.New("a cap on tokens or cost must be a number from 0 up")
 	}
-	p := planner{design: d, models: models, roles: slices.Sorted(maps.Keys(models)), budget: budget}
+	if err := d.checkSize(len(m.Tasks), m.Samples); err != nil {
+		return m, err
+	}
+	p := planner{design: d, models: models, roles: slices.Sorted(maps.Keys(models)), budget: budget, names: map[string]bool{}}
 	for _, set := range d.Arms {
 		if err := p.expand(ctx, set); err != nil {
 			return m, err
 		}
 	}
-	if m.Arms = p.arms; m.Samples > maxTrials || Size(m) > maxTrials {
-		return m, fmt.Errorf("an experiment holds at most %d trials: use fewer tasks, arms or samples", maxTrials)
-	}
+	m.Arms = p.arms
 	for _, name := range slices.Sorted(maps.Keys(d.Set)) {
 		if !slices.Contains(p.declared, name) {
 			return m, fmt.Errorf("no arm has the parameter %q: %s", name, spell.Hint(name, p.declared))
 		}
 	}
 	return m, nil
+}
+
+// checkSize only counts, so that no script is run for a design that is too large.
+func (d Design) checkSize(tasks, samples int) error {
+	arms := 0
+	for _, set := range d.Arms {
+		arms += len(d.roles(set)) * set.gridSize()
+	}
+	switch {
+	case arms > maxArms:
+		return fmt.Errorf("an experiment holds at most %d arms: use fewer strategies or models, or a smaller grid", maxArms)
+	case samples > maxTrials || tasks*arms*samples > maxTrials:
+		return fmt.Errorf("an experiment holds at most %d trials: use fewer tasks, arms or samples", maxTrials)
+	}
+	return nil
+}
+
+// roles are those that a strategy runs with. The empty one is the default, which an arm's name leaves out.
+func (d Design) roles(set ArmSet) []string {
+	switch {
+	case len(set.Models) > 0:
+		return set.Models
+	case len(d.Models) > 0:
+		return d.Models
+	}
+	return []string{""}
+}
+
+// gridSize stops counting past maxArms.
+func (set ArmSet) gridSize() int {
+	size := 1
+	for _, values := range set.Grid {
+		size = min(size*max(len(values), 1), maxArms+1)
+	}
+	return size
+}
+
+// point is the nth setting of the grid. The last name varies fastest.
+func (set ArmSet) point(n int) (map[string]string, error) {
+	point := map[string]string{}
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(set.Grid))) {
+		values := set.Grid[name]
+		if _, fixed := set.Set[name]; fixed || len(values) == 0 {
+			return nil, fmt.Errorf(`%s: the grid of %q needs at least one value, and must not be under "set" too`, set.Strategy, name)
+		}
+		point[name], n = values[n%len(values)], n/len(values)
+	}
+	return point, nil
 }
 
 // Size is the number of trials in a whole experiment.
@@ -79,8 +130,10 @@ type planner struct {
 	roles  []string
 	budget engine.Budget
 
-	arms     []trial.Arm
-	declared []string
+	arms        []trial.Arm
+	names       map[string]bool
+	declared    []string
+	scriptBytes int
 }
 
 // expand adds an arm for each model and each point of the grid.
@@ -89,19 +142,12 @@ func (p *planner) expand(ctx context.Context, set ArmSet) error {
 	if err != nil {
 		return err
 	}
-	points, err := set.points()
-	if err != nil {
-		return err
-	}
-	roles := set.Models
-	if len(roles) == 0 {
-		roles = p.design.Models
-	}
-	if len(roles) == 0 {
-		roles = []string{""}
-	}
-	for _, role := range roles {
-		for _, point := range points {
+	for _, role := range p.design.roles(set) {
+		for n := range set.gridSize() {
+			point, err := set.point(n)
+			if err != nil {
+				return err
+			}
 			arm := trial.Arm{
 				Name: p.name(cmp.Or(set.Name, strategy.Name), point, role), Strategy: strategy.Name,
 				Role: cmp.Or(role, model.DefaultRole), Budget: p.budget, Settings: map[string]string{},
@@ -119,31 +165,6 @@ func (p *planner) expand(ctx context.Context, set ArmSet) error {
 	return nil
 }
 
-func (set ArmSet) points() ([]map[string]string, error) {
-	points := []map[string]string{{}}
-	for _, name := range slices.Sorted(maps.Keys(set.Grid)) {
-		values := set.Grid[name]
-		if _, fixed := set.Set[name]; fixed || len(values) == 0 {
-			return nil, fmt.Errorf(`%s: the grid of %q needs at least one value, and must not be under "set" too`, set.Strategy, name)
-		}
-		if len(points)*len(values) > maxArms {
-			return nil, errTooManyArms
-		}
-		var wider []map[string]string
-		for _, point := range points {
-			for _, value := range values {
-				point = maps.Clone(point)
-				point[name] = value
-				wider = append(wider, point)
-			}
-		}
-		points = wider
-	}
-	return points, nil
-}
-
-var errTooManyArms = fmt.Errorf("an experiment holds at most %d arms: use a smaller grid", maxArms)
-
 // name depends only on the arms before it, so that adding an arm renames none.
 func (p *planner) name(base string, point map[string]string, role string) string {
 	var pairs []string
@@ -157,24 +178,16 @@ func (p *planner) name(base string, point map[string]string, role string) string
 		base += "@" + role
 	}
 	name := base
-	for n := 2; findArm(p.arms, name) != nil; n++ {
+	for n := 2; p.names[name]; n++ {
 		name = fmt.Sprintf("%s-%d", base, n)
 	}
+	p.names[name] = true
 	return name
-}
-
-func findArm(arms []trial.Arm, name string) *trial.Arm {
-	if i := slices.IndexFunc(arms, func(arm trial.Arm) bool { return arm.Name == name }); i >= 0 {
-		return &arms[i]
-	}
-	return nil
 }
 
 func (p *planner) add(ctx context.Context, arm trial.Arm, strategy *script.Strategy) error {
 	settings, known := p.models[arm.Role]
 	switch {
-	case len(p.arms) == maxArms:
-		return errTooManyArms
 	case strings.ContainsFunc(arm.Name, func(r rune) bool { return unicode.IsControl(r) || r == unicode.ReplacementChar }):
 		return errors.New("its name must be plain text on one line")
 	case !known:
@@ -197,6 +210,12 @@ func (p *planner) add(ctx context.Context, arm trial.Arm, strategy *script.Strat
 	}
 	if arm.Sources, params, err = strategy.Snapshot(ctx, p.roles, arm.Settings); err != nil {
 		return err
+	}
+	for _, source := range arm.Sources {
+		p.scriptBytes += len(source)
+	}
+	if p.scriptBytes > maxScriptBytes {
+		return fmt.Errorf("the arms' scripts are over the limit of %d MiB in all: use fewer arms", maxScriptBytes>>20)
 	}
 	arm.Model, arm.Params = settings.Name, map[string]string{}
 	for _, param := range params {

@@ -48,6 +48,13 @@ func Begin(ctx context.Context, s *store.Store, plan trial.Manifest) (trial.Mani
 	return merged, s.SetManifest(ctx, merged)
 }
 
+func findArm(arms []trial.Arm, name string) *trial.Arm {
+	if i := slices.IndexFunc(arms, func(arm trial.Arm) bool { return arm.Name == name }); i >= 0 {
+		return &arms[i]
+	}
+	return nil
+}
+
 // changes lists, in words, how two designs differ.
 type changes []string
 

@@ -2,11 +2,14 @@ package experiment
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
+	"harness/instruments/spell"
 	"harness/instruments/verdict"
 	"harness/runtime/engine"
 	"harness/runtime/model"
@@ -199,6 +202,7 @@ func (r *run) trial(ctx context.Context, task suite.Task, arm trial.Arm, sample 
 		return err
 	}
 	result.Usage = calls.usage
+	result.Trace = storable(result.Trace)
 	detail := trial.Detail{Result: result, Trace: result.Trace}
 	if hasHeldOutTests(task) || len(r.Lab.staticGraders()) > 0 {
 		if detail.Grade, err = r.grader.grade(ctx, gradeHash(r.Manifest, task.ID, result.Verdict), task, result.Verdict, nil); err != nil {
@@ -209,4 +213,21 @@ func (r *run) trial(ctx context.Context, task suite.Task, arm trial.Arm, sample 
 	calls.bill(&t)
 	mark(&t, r.Manifest, result.Verdict, detail.Grade)
 	return r.Store.AddTrial(ctx, t, detail)
+}
+
+// maxStoredTrace is in bytes of JSON. A runaway script's whole trace can pass what memory or a database's row holds,
+// and the experiment could then never finish.
+const maxStoredTrace = 32 << 20
+
+// storable is the start of a trace, with a note in place of the events that do not fit.
+func storable(trace []engine.Event) []engine.Event {
+	size := 0
+	for i, event := range trace {
+		data, _ := json.Marshal(event) // Storing it reports any error.
+		if size += len(data); size > maxStoredTrace {
+			note := fmt.Sprintf("the trace is over the limit of %d MiB, so it lacks its last %s", maxStoredTrace>>20, spell.Count(len(trace)-i, "event"))
+			return slices.Concat(trace[:i], []engine.Event{{Kind: engine.Noted, Seconds: event.Seconds, Text: note}})
+		}
+	}
+	return trace
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"html/template"
 	"io"
@@ -96,6 +97,7 @@ func (e *experiment) writeHTML(ctx context.Context, w io.Writer, reader trial.Re
 }
 
 func (e *experiment) embedTrials(ctx context.Context, out *bytes.Buffer, reader trial.Reader, most limits) (held int, _ error) {
+	const end = "</template>\n"
 	for task, row := range e.Rows[:min(len(e.Rows), most.tasks)] {
 		for arm, cell := range row.Arms {
 			for _, t := range cell {
@@ -104,16 +106,32 @@ func (e *experiment) embedTrials(ctx context.Context, out *bytes.Buffer, reader 
 				}
 				before := out.Len()
 				fmt.Fprintf(out, `<template id="trial-%d-%d-%d">`, task, arm, t.Sample)
-				if err := writeTrial(ctx, out, reader, t); err != nil {
-					return 0, err
-				}
-				if out.WriteString("</template>\n"); out.Len() > most.bytes {
+				switch err := writeTrial(ctx, &bounded{out, most.bytes - out.Len() - len(end)}, reader, t); {
+				case errors.Is(err, errNoRoom):
 					out.Truncate(before)
 					return held, nil
+				case err != nil:
+					return 0, err
 				}
+				out.WriteString(end)
 				held++
 			}
 		}
 	}
 	return held, nil
+}
+
+var errNoRoom = errors.New(`it is too large to show: use "harness export --full"`)
+
+// bounded stops a template as soon as its room is spent, since one trial can render as gigabytes.
+type bounded struct {
+	w    io.Writer
+	room int
+}
+
+func (b *bounded) Write(data []byte) (int, error) {
+	if b.room -= len(data); b.room < 0 {
+		return 0, errNoRoom
+	}
+	return b.w.Write(data)
 }

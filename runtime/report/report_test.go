@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/csv"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"html"
 	"net/http"
@@ -18,6 +19,7 @@ import (
 	"harness/instruments/verdict"
 	"harness/runtime/engine"
 	"harness/runtime/stats"
+	"harness/runtime/trial"
 )
 
 func TestEveryFormatGivesTheSameNumbers(t *testing.T) {
@@ -90,6 +92,15 @@ func TestAFileStatesWhatItHadNoRoomFor(t *testing.T) {
 		if got := strings.Count(out.String(), "<template "); got != want || stated != (want < 12) {
 			t.Errorf("within %v: %d trials, want %d; limit stated: %t", most, got, want, stated)
 		}
+	}
+}
+
+func TestATrialStopsRenderingWhenItsRoomIsSpent(t *testing.T) {
+	f := newFixture(t, 1, 1, "").run(1)
+	var out strings.Builder
+	err := writeTrial(t.Context(), &bounded{&out, 500}, f, &trial.Trial{Key: trial.Key{Task: "task-00", Arm: "repair", Sample: 1}})
+	if !errors.Is(err, errNoRoom) || out.Len() == 0 || out.Len() > 500 {
+		t.Errorf("%d bytes, and %v", out.Len(), err)
 	}
 }
 

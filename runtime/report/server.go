@@ -92,7 +92,7 @@ func (v *viewer) trial(w http.ResponseWriter, r *http.Request) {
 		if errTask == nil && errArm == nil && task >= 0 && task < len(e.Rows) && arm >= 0 && arm < len(e.Arms) {
 			for _, t := range e.Rows[task].Arms[arm] {
 				if strconv.Itoa(t.Sample) == r.PathValue("sample") {
-					return writeTrial(r.Context(), out, v.reader, t)
+					return writeTrial(r.Context(), &bounded{out, fileLimits.bytes}, v.reader, t)
 				}
 			}
 		}

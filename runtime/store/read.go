@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"harness/instruments/verdict"
 	"harness/runtime/trial"
 )
 
@@ -71,38 +72,60 @@ func byKey(a, b trial.Trial) int {
 	return cmp.Or(strings.Compare(a.Task, b.Task), strings.Compare(a.Arm, b.Arm), cmp.Compare(a.Sample, b.Sample))
 }
 
-// Trials lists the finished trials, ordered by task, arm and sample. Their maps and pointers are shared
-// between calls, and must not be changed.
+// Trials lists the finished trials, ordered by task, arm and sample. The list, and all that it points to, is
+// shared between calls and must not be changed.
 func (s *Store) Trials(ctx context.Context) ([]trial.Trial, error) {
 	c := &s.cache
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	var added []trial.Trial
-	latest := c.revision
+	const newer = ` FROM harness_trials WHERE revision > $1`
+	var count int
+	if err := s.db.QueryRowContext(ctx, `SELECT count(*)`+newer, c.revision).Scan(&count); err != nil {
+		return nil, s.failure(err)
+	}
+	if count == 0 {
+		return c.sorted, nil
+	}
+	// Growing the list by steps would hold a million trials several times over.
+	all, latest := append(make([]trial.Trial, 0, len(c.sorted)+count), c.sorted...), c.revision
+	decoder := trialDecoder{}
 	err := s.each(ctx, func(rows *sql.Rows) error {
 		var data sql.RawBytes
-		var t trial.Trial
 		if err := rows.Scan(&latest, &data); err != nil {
 			return err
 		}
-		if err := json.Unmarshal(data, &t); err != nil {
-			return err
-		}
+		t, err := decoder.decode(data)
 		if i, known := slices.BinarySearchFunc(c.sorted, t, byKey); known {
-			c.sorted[i] = t
+			all[i] = t
 		} else {
-			added = append(added, t)
+			all = append(all, t)
 		}
-		return nil
-	}, `SELECT revision, trial FROM harness_trials WHERE revision > $1 ORDER BY revision`, c.revision)
+		return err
+	}, `SELECT revision, trial`+newer+` ORDER BY revision`, c.revision)
 	if err != nil {
 		return nil, err
 	}
-	if c.revision = latest; len(added) > 0 {
-		c.sorted = append(c.sorted, added...)
-		slices.SortFunc(c.sorted, byKey)
+	slices.SortFunc(all, byKey)
+	c.sorted, c.revision = slices.Clip(all), latest
+	return c.sorted, nil
+}
+
+// trialDecoder gives trials with equal findings one map, since a map is larger than all the rest of a trial.
+type trialDecoder map[string]map[verdict.Severity]int
+
+func (d trialDecoder) decode(data []byte) (trial.Trial, error) {
+	var row struct {
+		trial.Trial
+		Findings json.RawMessage `json:"findings"`
 	}
-	return slices.Clone(c.sorted), nil
+	err := json.Unmarshal(data, &row)
+	findings, known := d[string(row.Findings)]
+	if err == nil && !known {
+		err = json.Unmarshal(row.Findings, &findings)
+		d[string(row.Findings)] = findings
+	}
+	row.Trial.Findings = findings
+	return row.Trial, err
 }
 
 // Detail is everything behind one trial, or trial.ErrNotFound.

@@ -7,10 +7,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"harness/instruments/verdict"
 	"harness/runtime/model"
 	"harness/runtime/trial"
 )
@@ -150,5 +152,23 @@ func TestNoFormOfPasswordIsKeptOrQuoted(t *testing.T) {
 		if got, err := withoutPassword(address); got != want || (err == nil) != (want != "") || err != nil && strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s gives %q (%v), want %q", address, got, err, want)
 		}
+	}
+}
+
+func TestTrialsKeepTheirFindingsAndAnEarlierListStaysAsItWas(t *testing.T) {
+	ctx := t.Context()
+	s := must(Create(ctx, t.TempDir(), ""))
+	defer s.Close()
+	var want []trial.Trial
+	for i, findings := range []map[verdict.Severity]int{nil, {}, {verdict.High: 1}, {verdict.Low: 1}, {verdict.High: 1}, {}, nil} {
+		want = append(want, trial.Trial{Key: trial.Key{Task: "b", Sample: i}, Findings: findings})
+		check(s.AddTrial(ctx, want[i], trial.Detail{}))
+	}
+	// A page may still be drawn from this list while the next is read.
+	earlier := must(s.Trials(ctx))
+	check(s.AddTrial(ctx, trial.Trial{Key: trial.Key{Task: "a"}}, trial.Detail{}))
+	check(s.Regrade(ctx, trial.Manifest{}, []Regraded{{Trial: trial.Trial{Key: want[0].Key, Calls: 7}}}))
+	if later := must(s.Trials(ctx)); !reflect.DeepEqual(earlier, want) || later[1].Calls != 7 || !reflect.DeepEqual(later[2:], want[1:]) {
+		t.Errorf("earlier: %+v\nlater: %+v", earlier, later)
 	}
 }

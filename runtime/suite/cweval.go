@@ -190,5 +190,5 @@ func (set *testSet) addTool(t tree, name string) error {
 	set.request.Data = []verdict.File{{Path: name, Text: program.String()}}
 	set.request.Tests = slices.Clone(set.request.Tests)
 	set.request.Tests[0].Text += fmt.Sprintf("\n__import__(\"os\").chmod(%q, 0o700)\n", name)
-	return nil
+	return t.take(program.Len())
 }

@@ -46,7 +46,9 @@ func readFolder(t tree) ([]Task, error) {
 		case lower == specName && len(names) > 1 && holdsTaskParts(names):
 			return nil, fmt.Errorf("%s is one task, not a suite: name the folder above it, and choose the task with --task", t.dir)
 		case info.IsDir() || isTaskFile(name):
-			entries = append(entries, name)
+			if entries = append(entries, name); len(entries) > maxTasks {
+				return nil, tooManyTasks(t.dir)
+			}
 		case isTaskFile(meant) || strings.EqualFold(meant, settingsName):
 			return nil, fmt.Errorf("%q would be ignored: name it %q", t.label(name), meant)
 		case levenshtein.ComputeDistance(lower, settingsName) <= 2:
@@ -147,11 +149,15 @@ func (c *collection) add(place string, task Task) error {
 	case isAbsent(task.ID) || len(task.ID) > maxIDBytes || strings.ContainsFunc(task.ID, func(r rune) bool { return !unicode.IsGraphic(r) }):
 		return fmt.Errorf("%s: a task id must be printable text of 1 to %d bytes: rename the task", place, maxIDBytes)
 	case len(c.tasks) == maxTasks:
-		return fmt.Errorf("%s: the suite is over the limit of %d tasks: split it", place, maxTasks)
+		return tooManyTasks(place)
 	case c.places == nil:
 		c.places = map[string]string{}
 	}
 	c.places[task.ID] = place
 	c.tasks = append(c.tasks, task)
 	return nil
+}
+
+func tooManyTasks(place string) error {
+	return fmt.Errorf("%s: the suite is over the limit of %d tasks: split it", place, maxTasks)
 }

@@ -41,7 +41,7 @@ func FuzzFolder(f *testing.F) {
 			return
 		}
 		sameWhenSavedOnWindows(t, text, func(text string) ([]Task, error) {
-			return recognise(tree{fstest.MapFS{"t/spec.md": {Data: []byte("x")}, name: {Data: []byte(text)}}, "dir"})
+			return recognise(newTree(fstest.MapFS{"t/spec.md": {Data: []byte("x")}, name: {Data: []byte(text)}}, "dir"))
 		})
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"testing/fstest"
 
 	"golang.org/x/tools/txtar"
 
@@ -187,6 +188,17 @@ func TestBadFoldersAreNamed(t *testing.T) {
 		wantError(t, bad.save(t), want)
 	}
 	wantError(t, "croe", `there is no suite "croe"`)
+}
+
+func TestAFolderIsLimitedAsAWhole(t *testing.T) {
+	spec := &fstest.MapFile{Data: []byte("Add two numbers.")}
+	for room, fits := range map[int]bool{2 * len(spec.Data): true, 2*len(spec.Data) - 1: false} {
+		folder := newTree(fstest.MapFS{"a.md": spec, "b/spec.md": spec}, "dir")
+		*folder.taken = maxTreeBytes - room
+		if _, err := readFolder(folder); fits != (err == nil) || !fits && !strings.Contains(err.Error(), "dir is over the limit of 256 MiB") {
+			t.Errorf("with room for %d bytes: %v", room, err)
+		}
+	}
 }
 
 func TestOnlyPlainDependenciesAreAccepted(t *testing.T) {

@@ -47,7 +47,7 @@ type Suite struct {
 func Load(reference string) (*Suite, error) {
 	if reference == Core {
 		files, _ := fs.Sub(shipped, Core) // The name is a valid path.
-		tasks, err := readFolder(tree{files, Core})
+		tasks, err := readFolder(newTree(files, Core))
 		if err != nil {
 			return nil, err
 		}
@@ -90,7 +90,7 @@ func loadTree(dir string, read func(tree) ([]Task, error)) ([]Task, error) {
 		return nil, err
 	}
 	defer root.Close()
-	return read(tree{root.FS(), dir})
+	return read(newTree(root.FS(), dir))
 }
 
 func recognise(t tree) ([]Task, error) {

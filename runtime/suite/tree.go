@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +16,20 @@ type tree struct {
 	files fs.FS
 	// dir is what errors call the folder.
 	dir string
+	// taken counts the bytes read. Links let a small folder stand for far more.
+	taken *int
+}
+
+const maxTreeBytes = 256 << 20
+
+func newTree(files fs.FS, dir string) tree { return tree{files, dir, new(int)} }
+
+// take counts bytes that the suite will hold in memory.
+func (t tree) take(size int) error {
+	if *t.taken += size; *t.taken > maxTreeBytes {
+		return fmt.Errorf("%s is over the limit of %d MiB in all: split it", t.dir, maxTreeBytes>>20)
+	}
+	return nil
 }
 
 func (t tree) label(name string) string { return filepath.Join(t.dir, name) }
@@ -56,7 +71,7 @@ func (t tree) text(name string) (string, error) {
 	}
 	defer file.Close()
 	text, err := textfile.ReadFrom(t.label(name), file)
-	return withLF(text), err
+	return withLF(text), cmp.Or(err, t.take(len(text)))
 }
 
 // withLF mends text whose lines all end in a lone CR.

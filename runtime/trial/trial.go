@@ -178,7 +178,7 @@ type Reader interface {
 	Manifest(ctx context.Context) (Manifest, error)
 	// Revision is cheap, and changes whenever anything else here would.
 	Revision(ctx context.Context) (int64, error)
-	// Trials lists the finished trials, ordered by task, arm and sample.
+	// Trials lists the finished trials, ordered by task, arm and sample. The caller must not change them.
 	Trials(ctx context.Context) ([]Trial, error)
 	Detail(ctx context.Context, key Key) (Detail, error)
 	// Outages counts, for each arm, the model calls that failed and so left no result.
