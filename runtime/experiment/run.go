@@ -139,8 +139,8 @@ func (r *run) watch(ctx context.Context) error {
 	}
 }
 
-// refill covers a unit that a worker finished under an earlier design, with fewer arms. It also tells an
-// owner that makes no calls itself that its workers have met a cap.
+// refill queues the units that there was no room for, and any that a worker finished under an earlier design,
+// with fewer arms. It also tells an owner that makes no calls itself that its workers have met a cap.
 func (r *run) refill(ctx context.Context) error {
 	idle, err := r.Store.Idle(ctx)
 	switch {

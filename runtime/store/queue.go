@@ -32,6 +32,10 @@ const (
 	insertBatch = 500
 )
 
+// window is the most units that wait in SQLite's queue, since a million would hold up every start for a minute.
+// PostgreSQL's holds them all, so that workers can finish without the process that filled it.
+var window = 20_000
+
 // Unit is one sample of one task, across all arms: one job of the queue.
 type Unit struct {
 	Task   string `json:"task"`
@@ -61,6 +65,7 @@ func (s *Store) migrateQueue(ctx context.Context) error {
 
 // Enqueue makes the queue hold each unit that lacks a result, by sample, so that a run cut short has
 // covered every task alike. The results are the truth: whatever the queue held before is dropped.
+// It may hold only the first of them: call it again whenever the queue is Idle.
 func (s *Store) Enqueue(ctx context.Context, tasks []string, samples, arms int) error {
 	drop := `DELETE FROM river_job`
 	if s.postgres { // Other machines may be at work.
@@ -77,16 +82,13 @@ func (s *Store) Enqueue(ctx context.Context, tasks []string, samples, arms int) 
 	if err != nil {
 		return err
 	}
-	units := func(yield func(river.InsertManyParams) bool) {
-		for sample := 1; sample <= samples; sample++ {
-			for _, task := range tasks {
-				if unit := (Unit{task, sample}); !taken[unit] && !yield(river.InsertManyParams{Args: unit}) {
-					return
-				}
-			}
+	var units []river.InsertManyParams
+	for i := 0; i < samples*len(tasks) && (s.postgres || len(units) < window); i++ {
+		if unit := (Unit{tasks[i%len(tasks)], 1 + i/len(tasks)}); !taken[unit] {
+			units = append(units, river.InsertManyParams{Args: unit})
 		}
 	}
-	for batch := range slices.Chunk(slices.Collect(units), insertBatch) {
+	for batch := range slices.Chunk(units, insertBatch) {
 		if _, err := client.InsertManyFast(ctx, batch); err != nil {
 			return s.failure(err)
 		}
