@@ -12,10 +12,8 @@ import (
 
 const textWidth = 100
 
-// breaks are what termtext lets through that would still upset a table's cell or a line.
-var breaks = strings.NewReplacer("\t", `\t`, "\u2028", `\u2028`, "\u2029", `\u2029`)
-
-func oneLine(text string) string { return breaks.Replace(termtext.OneLine(text)) }
+// oneLine spells out tabs too, which would start a table's next cell.
+func oneLine(text string) string { return strings.ReplaceAll(termtext.OneLine(text), "\t", `\t`) }
 
 func text(s *stats.Summary) string {
 	var out strings.Builder
