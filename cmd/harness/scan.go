@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -30,12 +32,12 @@ fetches nothing, and writes nothing into the tree.
 The exit status is 2 for a missing folder or a bad profile, else 1 for findings at the
 threshold, else 3 if a required instrument failed or nothing was read, else 0.`,
 		Example: `  harness scan
-  harness scan --format sarif -o scan.sarif src/
+  harness scan -o scan.sarif src/
   harness scan --json -o baseline.json
   harness scan --baseline baseline.json --fail-on high`,
 		Args: arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := o.format.resolve(cmd.Flags(), ""); err != nil {
+			if err := o.format.resolve(cmd.Flags(), strings.TrimPrefix(filepath.Ext(o.output), ".")); err != nil {
 				return err
 			}
 			threshold, err := repo.Threshold(o.failOn)
@@ -50,7 +52,7 @@ threshold, else 3 if a required instrument failed or nothing was read, else 0.`,
 		},
 	}
 	flags := cmd.Flags()
-	o.format.register(cmd, scanreport.Formats, "")
+	o.format.register(cmd, scanreport.Formats, "; the extension of --output also sets it")
 	flags.StringVarP(&o.output, "output", "o", "", "write the report to this `file`")
 	flags.StringVar(&o.failOn, "fail-on", "low", "the least `severity` that fails the scan: low, medium, high, critical, none")
 	flags.StringVar(&o.baseline, "baseline", "", "fail only on findings that are not in this earlier JSON `file`")
