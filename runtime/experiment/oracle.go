@@ -29,6 +29,9 @@ func staticGraders(command []string, heldout bool) []string {
 
 func (l Lab) staticGraders() []string { return staticGraders(l.Oracle, l.Heldout != nil) }
 
+// maxOracleFindings is the most that a grade keeps. One is enough to decide it.
+const maxOracleFindings = 1000
+
 // consult asks the oracle and the held-out packs, whichever there are.
 func (l Lab) consult(ctx context.Context, source verdict.Source) *verdict.Report {
 	var report verdict.Report
@@ -38,6 +41,7 @@ func (l Lab) consult(ctx context.Context, source verdict.Source) *verdict.Report
 	if l.Heldout != nil {
 		report.Add(l.Heldout.Measure(ctx, source))
 	}
+	report.Findings = slices.Clone(report.Findings[:min(len(report.Findings), maxOracleFindings)])
 	return &report
 }
 

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"strings"
 	"testing"
 
 	"harness/instruments/verdict"
@@ -18,5 +19,16 @@ func TestAnOraclesProofLastsAsLongAsItsResults(t *testing.T) {
 		if _, kept := m.Tools[proof]; err != nil || kept != (oracle == nil) {
 			t.Errorf("with the oracle %q, the tools are %v (%v)", oracle, m.Tools, err)
 		}
+	}
+}
+
+func TestAFloodOfOracleFindingsIsCutAndStillFails(t *testing.T) {
+	sarif := `{"runs":[{"results":[` + strings.Repeat(`{},`, 2*maxOracleFindings) + `{}]}]}`
+	lab := Lab{Oracle: []string{"sh", "-c", `echo "$0"`, sarif}}
+	report := lab.consult(t.Context(), verdict.Snippet(verdict.Python, "x = 1"))
+	var result trial.Trial
+	mark(&result, trial.Manifest{Oracle: lab.Oracle}, verdict.Verdict{Code: "x = 1"}, trial.Grade{Oracle: report})
+	if len(report.Findings) != maxOracleFindings || result.OracleClean == nil || *result.OracleClean {
+		t.Errorf("%d findings are kept, and the trial is %+v", len(report.Findings), result)
 	}
 }
