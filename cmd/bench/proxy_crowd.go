@@ -94,8 +94,9 @@ func (r *proxyRig) idleGoroutines(ctx context.Context) (float64, error) {
 	r.upstream.Config.SetKeepAlivesEnabled(false)
 	defer r.upstream.Config.SetKeepAlivesEnabled(true)
 	var fewest float64
-	for i := range 20 {
-		time.Sleep(100 * time.Millisecond)
+	// Gathering the metrics starts a varying number of goroutines, so the fewest takes many samples to find.
+	for i := range 200 {
+		time.Sleep(10 * time.Millisecond)
 		n, err := r.metric(ctx, "go_goroutines", "")
 		if err != nil || n == 0 {
 			return 0, errors.Join(errors.New("/metrics gave no count of goroutines"), err)

@@ -231,6 +231,12 @@ func TestAFailedStreamNeverFinishesNormally(t *testing.T) {
 	}
 }
 
+func TestEndlessReasoningIsCutOff(t *testing.T) {
+	body := text("<think>") + strings.Repeat(text(strings.Repeat("x", 1<<20)), 33) + finish("stop") + done
+	got := start(t, serve(body)).chat(streamed).body
+	holds(t, got[len(got)-300:], "larger than 32 MiB")
+}
+
 func TestAStreamMayOmitDoneOnceFinished(t *testing.T) {
 	equal(t, "body", start(t, serve(text("Hi")+finish("stop"))).chat(streamed).body, text("Hi")+finish("stop")+done)
 }
