@@ -48,3 +48,23 @@ func TestRealRecordingsReplayToTheSameVerdicts(t *testing.T) {
 		t.Errorf("verdicts.txt (%v) should read:\n%s", err, &got)
 	}
 }
+
+func TestKeptRepliesNameNoFolderOfTheirMachine(t *testing.T) {
+	const plant = `import sqlite3, sys
+db = sqlite3.connect(sys.argv[1])
+db.execute("""UPDATE harness_manifest SET manifest = replace(replace(manifest,
+    '"path":"', '"path":"/planted/'), '"suite_reference":"', '"suite_reference":"/planted/')""")
+db.commit()`
+	from, to := t.TempDir(), t.TempDir()
+	steps := `cp ../../testdata/study/replies/experiment.db "$1" && python3 -c "$3" "$1/experiment.db" &&
+		sh ../../testdata/recordings/keep-replies.sh "$1" "$2"`
+	if printed, err := exec.Command("sh", "-c", steps, "sh", from, to, plant).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, printed)
+	}
+	for dir, want := range map[string]bool{from: true, to: false} {
+		data, err := os.ReadFile(filepath.Join(dir, "experiment.db"))
+		if err != nil || bytes.Contains(data, []byte("/planted/")) != want || !bytes.Contains(data, []byte("scanners-only.yaml")) {
+			t.Errorf("%s: %v; want the folder in it: %t", dir, err, want)
+		}
+	}
+}

@@ -130,7 +130,7 @@ func (x *index) readHeader(line []byte) error {
 	case h.Format == formatName && h.Version > formatVersion:
 		return fmt.Errorf("the recording has version %d, and this program reads version %d: upgrade harness", h.Version, formatVersion)
 	case err != nil || h.Format != formatName || h.Version < 1:
-		return errors.New("this is not the header of a recording: make one with --record")
+		return errors.New("this is not the header of a recording, which has one JSON object a line: make one with --record")
 	}
 	x.roles = slices.Sorted(slices.Values(h.Roles))
 	return nil

@@ -33,21 +33,24 @@ func (e *MissError) Error() string {
 	return fmt.Sprintf("%s has no %s %s: use the recorded script, spec and seed, or record again\n%s", e.Name, what, e.Key, e.Detail)
 }
 
-func (x *index) miss(request Request) error {
-	miss := &MissError{Name: x.name, Key: request.Key, Detail: "it holds no calls"}
-	if places := x.calls[request.Key.digest()]; places != nil {
-		recorded, err := x.read(places[0])
-		if err != nil {
-			return err
-		}
-		miss.Detail = difference(places[0], render(*recorded.Request), render(request))
-	} else if len(x.calls) > 0 {
+// missingKey is the miss of a call whose key was not recorded.
+func (x *index) missingKey(key Key) *MissError {
+	miss := &MissError{Name: x.name, Key: key, Detail: "it holds no calls"}
+	if len(x.calls) > 0 {
 		miss.Detail = "it holds:\n  " + strings.Join(x.firstKeys, "\n  ")
-		if more := len(x.calls) - len(x.firstKeys); more > 0 {
-			miss.Detail += fmt.Sprintf("\n  and %d more", more)
-		}
+	}
+	if more := len(x.calls) - len(x.firstKeys); more > 0 {
+		miss.Detail += fmt.Sprintf("\n  and %d more", more)
 	}
 	return miss
+}
+
+// otherRequest is the miss of a call that was recorded with another request.
+func (x *index) otherRequest(at *place, recorded, requested Request) *MissError {
+	// What lies far past the request's end would not be shown.
+	most := requested.Size() + shownLines*shownWidth
+	recorded = recorded.edited(func(text string) string { return text[:min(len(text), most)] })
+	return &MissError{Name: x.name, Key: requested.Key, Detail: difference(at, render(recorded), render(requested))}
 }
 
 func difference(at *place, recorded, requested string) string {

@@ -46,7 +46,8 @@ func (p *replayer) Chat(ctx context.Context, request Request) (Reply, error) {
 func (p *replayer) take(request Request) (found exchange, _ error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, at := range p.calls[request.Key.digest()] {
+	miss := p.missingKey(request.Key)
+	for i, at := range p.calls[request.Key.digest()] {
 		e, err := p.read(at)
 		if err != nil {
 			return e, err
@@ -57,10 +58,12 @@ func (p *replayer) take(request Request) (found exchange, _ error) {
 				at.served = true
 				break
 			}
+		} else if i == 0 {
+			miss = p.otherRequest(at, *e.Request, request)
 		}
 	}
 	if found.Request == nil {
-		return found, p.miss(request)
+		return found, miss
 	}
 	return found, nil
 }

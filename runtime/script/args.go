@@ -17,6 +17,7 @@ const (
 	keySteps     = 5
 	valueSteps   = 10
 	viewSteps    = 1500
+	branchSteps  = 500
 	bytesPerStep = 4
 )
 

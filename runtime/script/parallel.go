@@ -93,6 +93,7 @@ func (r *run) parallel(c call) int {
 	if r.branches+n > maxBranches {
 		c.fail("more than %d branches would run at once", maxBranches)
 	}
+	c.spend(n * branchSteps)
 	results := c.CreateTable(n, 0)
 	if n == 0 {
 		return c.give(results)

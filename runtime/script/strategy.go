@@ -59,6 +59,9 @@ func Load(reference string) (*Strategy, error) {
 			return nil, Errorf("%s is not a Lua script: the strategy comes first, as in \"repair %[1]s\"", reference)
 		}
 		source, err := textfile.Read(reference)
+		if err == nil && strings.TrimSpace(source) == "" {
+			return nil, Errorf("%s is empty: write a strategy, or start from \"harness scripts new\"", reference)
+		}
 		if err == nil {
 			return compileStrategy(name, filepath.Dir(reference), reference, source)
 		}

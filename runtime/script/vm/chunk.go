@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/ast"
@@ -100,6 +101,11 @@ func syntaxError(name, source string, err error) error {
 	line := syntax.Pos.Line
 	if syntax.Pos.Column == 0 && line > 1 {
 		line--
+	}
+	// The scanner reads bytes, and would quote a third of a curly quotation mark.
+	if len(syntax.Token) == 1 && syntax.Token[0] >= utf8.RuneSelf {
+		return fmt.Errorf("%s:%d: a character outside ASCII, such as a no-break space, a curly quote or an accent, "+
+			"may stand only in a string or a comment: type it again", name, line)
 	}
 	return fmt.Errorf("%s:%d: %s near %.40q", name, line, syntax.Message, syntax.Token)
 }

@@ -261,3 +261,11 @@ func BenchmarkFreshMachine(b *testing.B) {
 		m.Close()
 	}
 }
+
+func TestANameMeansTheNearestLocalThatIsStillInScope(t *testing.T) {
+	const source = `a = "global" local function f(a) local a = a .. 1 return a end
+		do local a = "block" print(a) end print(f("p"), a) for a = 1, 1 do print(a) end print(a)`
+	if got, err := output(t, Options{}, source); err != nil || got != "block\np1\tglobal\n1\nglobal\n" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
