@@ -58,3 +58,10 @@ func TestALineBreakThatTheGrammarMissesIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestATreeTooLargeToHoldIsRefused(t *testing.T) {
+	_, err := syntax.Python().Parse(t.Context(), "["+strings.Repeat("1,", 350_000)+"]")
+	if err == nil || !strings.Contains(err.Error(), "more than 700000 nodes") {
+		t.Error(err)
+	}
+}

@@ -11,6 +11,8 @@ import (
 const (
 	// maxDepth bounds the recursion of everything that walks a tree.
 	maxDepth = 1000
+	// maxNodes bounds their memory. Only a file of little but one-letter tokens has so many in 1 MiB.
+	maxNodes = 700_000
 	// batch is how many nodes are allocated at a time, so that a tree that is refused early has cost little.
 	batch = 4096
 )
@@ -50,6 +52,9 @@ func (t *Tree) copyNodes() error {
 	g, root := t.Grammar, t.tree.RootNode()
 	if root.HasError() {
 		return fmt.Errorf("line %d %w", firstError(root).StartPosition().Row+1, errSyntax)
+	}
+	if root.DescendantCount() > maxNodes {
+		return fmt.Errorf("its syntax tree has more than %d nodes: split it", maxNodes)
 	}
 	cursor := root.Walk()
 	defer cursor.Close()
