@@ -79,10 +79,15 @@ func (a Alphabet) Strips(dangerous string) bool {
 
 func catches(re *syntax.Regexp, r rune) bool {
 	switch re.Op {
-	case syntax.OpCapture, syntax.OpPlus, syntax.OpStar, syntax.OpAlternate:
-		return slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return catches(sub, r) })
-	case syntax.OpRepeat:
-		return re.Min <= 1 && re.Max != 0 && catches(re.Sub[0], r)
+	case syntax.OpCapture, syntax.OpPlus:
+		return catches(re.Sub[0], r)
+	case syntax.OpStar, syntax.OpRepeat:
+		prefersNothing := re.Flags&syntax.NonGreedy != 0 && re.Min == 0
+		return !prefersNothing && re.Min <= 1 && (re.Op == syntax.OpStar || re.Max != 0) && catches(re.Sub[0], r)
+	case syntax.OpAlternate:
+		// The first branch that matches wins, even if it matches nothing.
+		first := slices.IndexFunc(re.Sub, func(sub *syntax.Regexp) bool { return catches(sub, r) || !required(sub) })
+		return first >= 0 && catches(re.Sub[first], r)
 	case syntax.OpConcat:
 		// The parser turns `\r\n|\r` into \r followed by an optional part.
 		for i, sub := range re.Sub {

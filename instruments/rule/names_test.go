@@ -61,15 +61,20 @@ func TestConditionsCombineOverTheWaysToWriteAnOperand(t *testing.T) {
 func TestAnAlphabetKnowsWhatItLetsThrough(t *testing.T) {
 	// Whether it is anchored at its start and its end, excludes / and ;, and strips them.
 	for expression, want := range map[string][]bool{
-		`^\w+$`:     {true, true, true, false},
-		`^a|b$`:     {false, false, true, false},
-		`(?m)^\w+$`: {false, false, true, false},
-		`^[+-9]+$`:  {true, true, false, false},
-		`^.*`:       {true, false, false, false},
-		`[^\w.]+`:   {false, false, false, true},
-		`/|;x?`:     {false, false, false, true},
-		`/|;;`:      {false, false, false, false},
-		`[/;]{2}`:   {false, false, false, false},
+		`[/;]*`:      {false, false, false, true},
+		`[/;]*?`:     {false, false, false, false},
+		`[/;]{0,2}?`: {false, false, false, false},
+		`x*|[/;]`:    {false, false, false, false},
+		`[/;]|x*`:    {false, false, false, true},
+		`^\w+$`:      {true, true, true, false},
+		`^a|b$`:      {false, false, true, false},
+		`(?m)^\w+$`:  {false, false, true, false},
+		`^[+-9]+$`:   {true, true, false, false},
+		`^.*`:        {true, false, false, false},
+		`[^\w.]+`:    {false, false, false, true},
+		`/|;x?`:      {false, false, false, true},
+		`/|;;`:       {false, false, false, false},
+		`[/;]{2}`:    {false, false, false, false},
 	} {
 		alphabet, ok := rule.ParseAlphabet(expression)
 		if !ok {

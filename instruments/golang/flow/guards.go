@@ -1,10 +1,8 @@
 package flow
 
 import (
-	"go/constant"
 	"go/token"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 )
@@ -129,6 +127,8 @@ func (s *scan) comparison(v *ssa.BinOp, o outcome) (ssa.Value, outcome) {
 		o = o.opposite()
 	}
 	switch {
+	case isError(x.Type()) && c.Value != nil: // A constant such as syscall.EINVAL is one failure of many.
+		return nil, ""
 	case isError(x.Type()) && o == isTrue:
 		return x, succeeds
 	case isError(x.Type()):
@@ -189,58 +189,6 @@ func (t *tracker) routeHolds(c claim, askValue bool) bool {
 
 func (t *tracker) isGuardedAt(x subject, at point) bool {
 	return t.reachTied(reachKey{node{value: x.root, path: x.path, when: at}, t, x.tie}).isGuarded()
-}
-
-// cannotBe reports whether a value is sure not to have an outcome at a point.
-func (s *scan) cannotBe(v ssa.Value, o outcome, at point) bool {
-	v = s.forward(v)
-	if c := s.fold(v); c != nil {
-		switch {
-		case isError(v.Type()):
-			return o == fails
-		case c.Value == nil || exact(c) == `""`:
-			return o == isTrue
-		}
-		return c.Value.Kind() == constant.Bool && exact(c) != string(o)
-	}
-	if o == succeeds && s.isFailure(v) {
-		return true
-	}
-	from, to := at.instr.Block(), at.to
-	for ; from != nil && s.spend(); from, to = from.Idom(), from {
-		if to == nil || len(to.Preds) > 1 && to != at.to {
-			continue
-		}
-		tested, found := branchOutcome(from, to)
-		if test, ok := tested.(*ssa.BinOp); ok && tested != v {
-			tested, found = s.comparison(test, found)
-		}
-		if tested != nil && s.forward(tested) == v {
-			return found != o
-		}
-	}
-	return false
-}
-
-// isFailure recognises an error that is never nil: a new one, or a package's variable such as io.EOF.
-func (s *scan) isFailure(v ssa.Value) bool {
-	switch v := v.(type) {
-	case *ssa.MakeInterface:
-		return true
-	case *ssa.UnOp:
-		_, isGlobal := v.X.(*ssa.Global)
-		return isGlobal
-	case *ssa.Call:
-		at := s.siteOf[v]
-		if at != nil && len(at.callees) == 1 {
-			return !slices.ContainsFunc(s.returns(at.callees[0]), func(r *ssa.Return) bool {
-				call, isCall := r.Results[0].(*ssa.Call)
-				return isCall && len(s.siteOf[call].callees) > 0 || !s.isFailure(r.Results[0])
-			})
-		}
-		return at != nil && (makesError(at) || strings.Contains(memberOf(at), "Error"))
-	}
-	return false
 }
 
 // callHolds decides a claim about one result of a call or, for -1, about its coming back at all.

@@ -141,11 +141,18 @@ func (r *trial) valueOf(v ssa.Value, known map[ssa.Value]constant.Value) constan
 	return compute(v, func(operand ssa.Value) constant.Value { return r.valueOf(operand, known) })
 }
 
-// listed takes a set that input cannot fill to lack the character, so only a loop that refuses the unlisted is a guard.
+// listed takes a set that input cannot fill to lack the character unless the code puts it there, so only a loop that
+// refuses the unlisted is a guard.
 func (r *trial) listed(lookup *ssa.Lookup, known map[ssa.Value]constant.Value) constant.Value {
 	key := r.valueOf(lookup.Index, known)
-	if key == nil || key.ExactString() != r.character.ExactString() || r.isTainted(node{value: lookup.X, when: point{instr: lookup}}) {
+	set := node{value: lookup.X, when: point{instr: lookup}}
+	if key == nil || key.ExactString() != r.character.ExactString() || r.isTainted(set) {
 		return nil
+	}
+	for _, l := range append(r.leaves(set, nil), leaf{node: r.locate(set)}) {
+		if slices.ContainsFunc(r.writes[l.value], func(w *write) bool { return w.path == l.path+step(key.ExactString()) }) {
+			return nil
+		}
 	}
 	return constant.MakeBool(false)
 }
