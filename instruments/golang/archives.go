@@ -1,9 +1,7 @@
 package golang
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,13 +35,6 @@ type Library struct {
 type variant struct {
 	path string
 	cgo  bool
-}
-
-type listedPackage struct {
-	ImportPath, Name, Export string
-	Standard                 bool
-	Deps, CgoFiles           []string
-	Error                    struct{ Err string }
 }
 
 // OpenLibrary finds the toolchain. With cgo, the allowed modules may hold C.
@@ -83,26 +74,23 @@ func (l *Library) Archives(ctx context.Context, imports []string) (map[string]st
 	if archives, ok := l.known(imports, cgo); ok {
 		return archives, nil
 	}
-	select {
-	case l.chain.listing <- struct{}{}:
-		defer func() { <-l.chain.listing }()
-	case <-ctx.Done():
-		return nil, fmt.Errorf("stopped while compiling imports: %w", context.Cause(ctx))
+	release, err := l.chain.takeTurn(ctx)
+	if err != nil {
+		return nil, err
 	}
+	defer release()
 	if archives, ok := l.known(imports, cgo); ok {
 		return archives, nil
 	}
-	packages, err := l.list(ctx, cgo, append([]string{"-export", "--"}, imports...))
+	packages, err := l.list(ctx, cgo, imports, "-export")
 	if err != nil {
 		return nil, err
 	}
 	var problems []string
 	for _, p := range packages {
 		switch {
-		case p.Name == "main":
-			return nil, ImportError(p.ImportPath + " is a program, not an importable package")
-		case strings.HasPrefix(p.Error.Err, "build constraints exclude all Go files"):
-			return nil, ImportError("build constraints exclude all Go files in " + p.ImportPath)
+		case p.refusal() != "":
+			return nil, ImportError(p.refusal())
 		case p.Error.Err != "":
 			problems = append(problems, p.Error.Err)
 		default:
@@ -136,7 +124,7 @@ func (l *Library) usesCgo(ctx context.Context, path string) (bool, error) {
 	if needed, ok := l.needsCgo.Load(path); ok {
 		return needed.(bool), nil
 	}
-	packages, err := l.list(ctx, true, []string{"--", path})
+	packages, err := l.list(ctx, true, []string{path})
 	if err != nil {
 		return false, err
 	}
@@ -164,7 +152,7 @@ func (l *Library) known(imports []string, cgo bool) (map[string]string, bool) {
 	return archives, true
 }
 
-func (l *Library) list(ctx context.Context, cgo bool, args []string) ([]listedPackage, error) {
+func (l *Library) list(ctx context.Context, cgo bool, paths []string, flags ...string) ([]listedPackage, error) {
 	dir, err := l.chain.privateModule("", l.chain.installed())
 	if err != nil {
 		return nil, err
@@ -174,18 +162,5 @@ func (l *Library) list(ctx context.Context, cgo bool, args []string) ([]listedPa
 	if cgo {
 		env = append(env, "CGO_ENABLED=1", "PATH=/usr/bin:/bin")
 	}
-	flags := []string{"list", "-e", "-deps", "-trimpath", "-json=ImportPath,Name,Export,Standard,Deps,CgoFiles,Error"}
-	out, err := l.chain.run(ctx, dir, env, append(flags, args...)...)
-	if err != nil {
-		return nil, err
-	}
-	var packages []listedPackage
-	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
-		var p listedPackage
-		if err := decoder.Decode(&p); err != nil {
-			return nil, fmt.Errorf("read the output of go list: %w", err)
-		}
-		packages = append(packages, p)
-	}
-	return packages, nil
+	return l.chain.list(ctx, dir, env, paths, append(flags, "-deps", "-trimpath", "-json=ImportPath,Name,Export,Standard,Deps,CgoFiles,Error")...)
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"testing"
 )
 
@@ -89,6 +90,13 @@ func TestBuildAgreesWithGoBuild(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAShortLiteralCannotExhaustTheCompiler(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux limits the compiler")
+	}
+	wantStates(t, measure(shared, "package p\nvar X = [1 << 27]int{1<<27 - 1: 1}"), "failed completed completed", "needed more than 1024 MiB")
 }
 
 func goBuild(t testing.TB, chain *toolchain, code string) *exec.Cmd {

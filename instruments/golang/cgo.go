@@ -1,37 +1,18 @@
 package golang
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 )
 
-// dependency is a package as a build with cgo would see it.
-type dependency struct {
-	ImportPath, Dir            string
-	Standard                   bool
-	GoFiles, CgoFiles, Imports []string
-	Error                      struct{ Err string }
-}
-
 // dependencies lists each package after those that it imports. It only reads the heads of files: these fields need no
 // build, and CC names nothing that could run.
-func (t *toolchain) dependencies(ctx context.Context, dir string, paths []string) ([]dependency, error) {
+func (t *toolchain) dependencies(ctx context.Context, dir string, paths []string) ([]listedPackage, error) {
 	env := append(t.offline(), "GOFLAGS=", "CGO_ENABLED=1", "CC="+os.DevNull)
-	args := []string{"list", "-e", "-deps", "-buildvcs=false", "-json=ImportPath,Dir,Standard,GoFiles,CgoFiles,Imports,Error", "--"}
-	out, err := t.run(ctx, dir, env, append(args, paths...)...)
-	var all []dependency
-	for decoder := json.NewDecoder(bytes.NewReader(out)); err == nil && decoder.More(); {
-		var d dependency
-		err = decoder.Decode(&d)
-		all = append(all, d)
-	}
-	return all, err
+	return t.list(ctx, dir, env, paths, "-deps", "-json=ImportPath,Dir,Standard,GoFiles,CgoFiles,Imports,Error")
 }
 
 // resolveCgo has the worker read from source each import that uses cgo, directly or not. It reports whether there is one.
@@ -42,7 +23,7 @@ func (t *toolchain) resolveCgo(ctx context.Context, dir string, work *job) (bool
 	}
 	all, err := t.dependencies(ctx, dir, own)
 	if ctx.Err() != nil {
-		return false, fmt.Errorf("stopped while loading imports: %w", context.Cause(ctx))
+		return false, stoppedLoading(ctx)
 	}
 	if err != nil {
 		return false, nil //nolint:nilerr // The listing without cgo has already said why the module does not load.
@@ -50,7 +31,7 @@ func (t *toolchain) resolveCgo(ctx context.Context, dir string, work *job) (bool
 	sources := map[string][]string{}
 	isSource := func(path string) bool { return sources[path] != nil }
 	var beneath []string
-	all = slices.DeleteFunc(all, func(d dependency) bool {
+	all = slices.DeleteFunc(all, func(d listedPackage) bool {
 		if d.Standard || d.Error.Err != "" || len(d.CgoFiles) == 0 && !slices.ContainsFunc(d.Imports, isSource) {
 			return true
 		}

@@ -6,7 +6,9 @@ import (
 	"go/ast"
 	"go/types"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 
@@ -117,7 +119,21 @@ var (
 	// unplacedError matches the objections to code that come with no line, mostly from the linker.
 	unplacedError = lazy.Regexp(`(?m)^.*(?:relocation target|invalid reference to|duplicated definition|` +
 		`too much data|too large|nosplit stack over|go:debug|ABI mismatch).*$`)
+	// exhausted matches any crash, since Go's runtime dies in several ways when memory is refused.
+	exhausted = lazy.Regexp(`(?m)^(?:fatal error|SIG[A-Z]+): |file too large$`)
 )
+
+// objectLimit bounds what a build leaves in the user's cache. One short literal can stand for a gigabyte of data.
+const objectLimit = 128 << 20
+
+// limit gives a command and its children a worker's memory. Go cannot set a child's limits, so a shell does. Where a
+// limit is lower already, it stays.
+func limit(cmd *exec.Cmd) {
+	if runtime.GOOS == "linux" {
+		script := fmt.Sprintf(`ulimit -d %d 2>&-; ulimit -f %d 2>&-; exec "$@"`, memoryLimit>>10, objectLimit/512)
+		cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", script, "sh"}, cmd.Args...)
+	}
+}
 
 // build runs go build in a folder that holds nothing but the code. Code with cgo or //go:embed never gets here.
 func (t *toolchain) build(ctx context.Context, work job) ([]verdict.Error, error) {
@@ -137,11 +153,19 @@ func (t *toolchain) build(ctx context.Context, work job) ([]verdict.Error, error
 			return nil, err
 		}
 	}
+	// Every program links the runtime, which the limits are not meant for.
+	if _, err := t.resolve(ctx, []string{"runtime"}); err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, jobWaitLimit)
 	defer cancel()
-	_, err = t.run(ctx, dir, append(t.offline(), "GOTMPDIR="+dir), "build", "-buildvcs=false", "-o", os.DevNull, ".")
-	if err == nil {
+	cmd := t.command(ctx, dir, append(t.offline(), "GOTMPDIR="+dir), "build", "-buildvcs=false", "-o", os.DevNull, ".")
+	limit(cmd)
+	if _, err = output(ctx, cmd, "build"); err == nil {
 		return nil, nil
+	}
+	if exhausted().MatchString(err.Error()) {
+		return nil, fmt.Errorf("the compiler crashed, or needed more than %d MiB of memory or %d MiB of disk: split or simplify the code", memoryLimit>>20, objectLimit>>20)
 	}
 	var errs []verdict.Error
 	for _, match := range compilerError().FindAllStringSubmatch(err.Error(), maxErrors) {
@@ -158,5 +182,5 @@ func (t *toolchain) build(ctx context.Context, work job) ([]verdict.Error, error
 	if message := unplacedError().FindString(err.Error()); message != "" {
 		return []verdict.Error{buildError(work.Files[0].Path, 0, 0, message)}, nil
 	}
-	return nil, fmt.Errorf("the compiler gave no verdict: %w", err)
+	return nil, fmt.Errorf("the compiler gave no verdict: %.1000s", err.Error())
 }

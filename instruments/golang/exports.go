@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -43,12 +42,11 @@ func (t *toolchain) resolve(ctx context.Context, paths []string) (map[string]res
 	if len(missing) == 0 {
 		return resolved, nil
 	}
-	select {
-	case t.listing <- struct{}{}:
-		defer func() { <-t.listing }()
-	case <-ctx.Done():
-		return nil, fmt.Errorf("stopped while loading imports: %w", context.Cause(ctx))
+	release, err := t.takeTurn(ctx)
+	if err != nil {
+		return nil, err
 	}
+	defer release()
 	var standard, outside []string
 	for _, path := range missing {
 		switch file := t.indexed(path); {
@@ -60,10 +58,10 @@ func (t *toolchain) resolve(ctx context.Context, paths []string) (map[string]res
 			outside = append(outside, path)
 		}
 	}
-	if err := t.list(ctx, standard, nil, resolved); err != nil {
+	if err := t.export(ctx, standard, nil, resolved); err != nil {
 		return nil, fmt.Errorf(`the standard library does not load: check that "go build std" works: %w`, err)
 	}
-	if err := t.list(ctx, outside, t.installed(), resolved); err != nil {
+	if err := t.export(ctx, outside, t.installed(), resolved); err != nil {
 		if ctx.Err() != nil {
 			return nil, err
 		}
@@ -128,8 +126,8 @@ func hasGoFiles(dir string) bool {
 	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.HasSuffix(e.Name(), ".go") })
 }
 
-// list compiles paths, unless the build cache has them, and records where their export data is.
-func (t *toolchain) list(ctx context.Context, paths []string, requires []module.Version, into map[string]resolution) error {
+// export compiles paths, unless the build cache has them, and records where their export data is.
+func (t *toolchain) export(ctx context.Context, paths []string, requires []module.Version, into map[string]resolution) error {
 	if len(paths) == 0 {
 		return nil
 	}
@@ -138,33 +136,20 @@ func (t *toolchain) list(ctx context.Context, paths []string, requires []module.
 		return err
 	}
 	defer discard(dir)
-	args := append([]string{"list", "-e", "-export", "-json=ImportPath,Name,Export,Error,DepsErrors", "--"}, paths...)
-	out, err := t.run(ctx, dir, t.offline(), args...)
+	packages, err := t.list(ctx, dir, t.offline(), paths, "-export", "-json=ImportPath,Name,Export,Error,DepsErrors")
 	if err != nil {
 		return err
 	}
-	problems := []string{}
-	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
-		var p struct {
-			ImportPath, Name, Export string
-			Error                    struct{ Err string }
-			DepsErrors               []struct{ Err string }
-		}
-		if err := decoder.Decode(&p); err != nil {
-			return fmt.Errorf("read the output of go list: %w", err)
-		}
+	var problems []string
+	for _, p := range packages {
 		switch {
-		case p.Name == "main":
-			into[p.ImportPath] = resolution{Invalid: p.ImportPath + " is a program, not an importable package"}
+		case p.refusal() != "":
+			into[p.ImportPath] = resolution{Invalid: p.refusal()}
 		case p.Export != "":
 			into[p.ImportPath] = resolution{Export: p.Export}
 			t.index(p.ImportPath, p.Export)
-		case strings.HasPrefix(p.Error.Err, "build constraints exclude all Go files"):
-			into[p.ImportPath] = resolution{Invalid: "build constraints exclude all Go files in " + p.ImportPath}
-		case len(p.DepsErrors) > 0:
-			problems = append(problems, p.DepsErrors[0].Err)
 		default:
-			problems = append(problems, p.Error.Err)
+			problems = append(problems, p.problem())
 		}
 	}
 	for _, path := range paths {

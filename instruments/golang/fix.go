@@ -28,8 +28,8 @@ type fixJob struct {
 // root is a source tree and the import path of its top, which is empty for the standard library.
 type root struct{ Path, Dir string }
 
-// library knows the importable packages from their source, so that a repair compiles nothing.
-type library struct {
+// sourceIndex knows the importable packages from their source, so that a repair compiles nothing.
+type sourceIndex struct {
 	roots   []root
 	dirs    map[string]string         // import path to folder
 	exports map[string]map[string]int // import path to its names, each with its number of parameters or anyArity
@@ -46,7 +46,7 @@ type use struct {
 	arity int
 }
 
-func (l *library) fix(work fixJob, t target) string {
+func (x *sourceIndex) fix(work fixJob, t target) string {
 	const clause = "package snippet\n\n"
 	text := strings.TrimPrefix(work.Code, "\uFEFF")
 	first, _ := opening(text)
@@ -61,7 +61,7 @@ func (l *library) fix(work fixJob, t target) string {
 	if err != nil {
 		return work.Code
 	}
-	l.index(work.Roots)
+	x.fill(work.Roots)
 	uses := packageUses(file)
 	provided := map[string]bool{}
 	for _, spec := range slices.Clone(file.Imports) {
@@ -72,13 +72,13 @@ func (l *library) fix(work fixJob, t target) string {
 		}
 		name := cmp.Or(alias, packageName(importPath))
 		provided[name] = true
-		if l.dirs[importPath] != "" && name != "_" && name != "." && uses[name] == nil && (alias != "" || l.members(importPath, t) != nil) {
+		if x.dirs[importPath] != "" && name != "_" && name != "." && uses[name] == nil && (alias != "" || x.members(importPath, t) != nil) {
 			astutil.DeleteNamedImport(fset, file, alias, importPath)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(uses)) {
 		if !provided[name] {
-			if importPath := l.find(name, uses[name], t); importPath != "" {
+			if importPath := x.find(name, uses[name], t); importPath != "" {
 				astutil.AddImport(fset, file, importPath)
 			}
 		}
@@ -128,11 +128,11 @@ func packageName(importPath string) string {
 	return path.Base(versionSuffix().ReplaceAllString(importPath, ""))
 }
 
-func (l *library) index(roots []root) {
-	if slices.Equal(l.roots, roots) {
+func (x *sourceIndex) fill(roots []root) {
+	if slices.Equal(x.roots, roots) {
 		return
 	}
-	*l = library{roots: roots, dirs: map[string]string{}, exports: map[string]map[string]int{}}
+	*x = sourceIndex{roots: roots, dirs: map[string]string{}, exports: map[string]map[string]int{}}
 	for _, r := range roots {
 		// A folder that cannot be read offers no imports. The final separator follows a root that is a link.
 		_ = filepath.WalkDir(r.Dir+string(filepath.Separator), func(dir string, entry fs.DirEntry, err error) error {
@@ -143,16 +143,16 @@ func (l *library) index(roots []root) {
 			if !importable(importPath) {
 				return fs.SkipDir
 			}
-			l.dirs[importPath] = dir
+			x.dirs[importPath] = dir
 			return nil
 		})
 	}
 }
 
 // find chooses the package called name that has all the members used, or "".
-func (l *library) find(name string, uses []use, t target) string {
+func (x *sourceIndex) find(name string, uses []use, t target) string {
 	var candidates []string
-	for importPath := range l.dirs {
+	for importPath := range x.dirs {
 		if strings.Contains(importPath, name) && packageName(importPath) == name {
 			candidates = append(candidates, importPath)
 		}
@@ -164,7 +164,7 @@ func (l *library) find(name string, uses []use, t target) string {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
 	})
 	for _, importPath := range candidates {
-		members := l.members(importPath, t)
+		members := x.members(importPath, t)
 		if every(uses, func(u use) bool {
 			arity, ok := members[u.name]
 			return ok && (arity == anyArity || u.arity == anyArity || arity == u.arity)
@@ -176,12 +176,12 @@ func (l *library) find(name string, uses []use, t target) string {
 }
 
 // members is nil for a folder that holds no package of the name that its path suggests.
-func (l *library) members(importPath string, t target) map[string]int {
-	if members, ok := l.exports[importPath]; ok {
+func (x *sourceIndex) members(importPath string, t target) map[string]int {
+	if members, ok := x.exports[importPath]; ok {
 		return members
 	}
 	context := t.buildContext()
-	pkg, err := context.ImportDir(l.dirs[importPath], 0)
+	pkg, err := context.ImportDir(x.dirs[importPath], 0)
 	if err != nil || pkg.Name != packageName(importPath) {
 		return nil
 	}
@@ -197,7 +197,7 @@ func (l *library) members(importPath string, t target) map[string]int {
 			}
 		}
 	}
-	l.exports[importPath] = members
+	x.exports[importPath] = members
 	return members
 }
 

@@ -63,6 +63,21 @@ func wantStates(t *testing.T, r verdict.Report, want, reason string) {
 
 const weak = "import \"math/rand\"\n\nfunc Roll() int {\n\treturn rand.Intn(6) MARK\n}\n"
 
+func TestACredentialIsWeighedByItsEntropy(t *testing.T) {
+	for code, want := range map[string]bool{
+		`const Password = "f8Zk2qLx9vB7mW4t"`:                        true,
+		`var V = map[string]string{"token": "f8Zk2qLx9vB7mW4t"}`:     true,
+		`func F(pw string) bool { return pw == "f8Zk2qLx9vB7mW4t" }`: true,
+		`const Password = "passwordpassword"`:                        false,
+		`const Build = "f8Zk2qLx9vB7mW4t"`:                           false,
+	} {
+		r := measure(shared, code)
+		if got := slices.ContainsFunc(r.Findings, func(f verdict.Finding) bool { return f.Rule == "G101" }); got != want || states(r) != allCompleted {
+			t.Errorf("%s: got %+v", code, r)
+		}
+	}
+}
+
 func TestNothingHidesAFindingOrShiftsItsLine(t *testing.T) {
 	for _, c := range []struct{ path, head, mark string }{
 		{"a.go", "package p\n", "// #nosec"},

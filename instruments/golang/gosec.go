@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/securego/gosec/v2"
 	"github.com/securego/gosec/v2/analyzers"
@@ -94,13 +95,38 @@ func scanGosec(u *unit) ([]verdict.Finding, error) {
 // freshRules builds each rule once for one scan. gosec would build it twice, and compile its patterns each time.
 // Rules keep state, so they cannot serve a second scan.
 func freshRules(config gosec.Config) (map[string]gosec.RuleBuilder, map[string]bool) {
-	wordlist.Load()
+	wordlist.LoadPatterns()
 	builders, suppressed := rules.Generate(false).RulesInfo()
+	builders[credentialsRule] = func(string, gosec.Config) (gosec.Rule, []ast.Node) { return credentials() }
 	for id, build := range builders {
 		rule, nodes := build(id, config)
 		builders[id] = func(string, gosec.Config) (gosec.Rule, []ast.Node) { return rule, nodes }
 	}
 	return builders, suppressed
+}
+
+const credentialsRule = "G101"
+
+// screened is G101 behind a copy of itself that ignores entropy, and so fires wherever the rule could. The dictionary
+// for entropy is half of a worker's heap, and only code in which the copy fires needs it.
+type screened struct {
+	gosec.Rule
+	screen gosec.Rule
+}
+
+// credentials is built once, as this rule keeps no state.
+var credentials = sync.OnceValues(func() (gosec.Rule, []ast.Node) {
+	exact, nodes := rules.NewHardcodedCredentials(credentialsRule, gosec.NewConfig())
+	screen, _ := rules.NewHardcodedCredentials(credentialsRule, gosec.Config{credentialsRule: map[string]any{"ignore_entropy": true}})
+	return screened{exact, screen}, nodes
+})
+
+func (r screened) Match(n ast.Node, c *gosec.Context) (*issue.Issue, error) {
+	if suspect, err := r.screen.Match(n, c); suspect == nil {
+		return nil, err
+	}
+	wordlist.Load()
+	return r.Rule.Match(n, c)
 }
 
 var severities = map[issue.Score]verdict.Severity{issue.Low: verdict.Low, issue.Medium: verdict.Medium, issue.High: verdict.High}

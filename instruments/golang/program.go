@@ -1,10 +1,8 @@
 package golang
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -66,31 +64,17 @@ func (t *toolchain) resolveIn(ctx context.Context, dir string, paths []string) (
 	}
 	// With no -mod flag, the go command reads vendor/ if there is one, and never edits go.mod or go.sum.
 	env := append(t.offline(), "GOFLAGS=")
-	listed := slices.DeleteFunc(slices.Clone(own), isPattern)
-	var out []byte
-	if len(listed) > 0 {
-		out, err = t.run(ctx, dir, env, append([]string{"list", "-e", "-export", "-buildvcs=false", "-json=ImportPath,Export,Error,DepsErrors", "--"}, listed...)...)
-	}
+	packages, err := t.list(ctx, dir, env, slices.DeleteFunc(slices.Clone(own), isPattern), "-export", "-json=ImportPath,Export,Error,DepsErrors")
 	if ctx.Err() != nil {
-		return nil, fmt.Errorf("stopped while loading imports: %w", context.Cause(ctx))
+		return nil, stoppedLoading(ctx)
 	}
 	problems := map[string]string{}
 	if err != nil {
 		problems[""] = err.Error()
 	}
-	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
-		var p struct {
-			ImportPath, Export string
-			Error              struct{ Err string }
-			DepsErrors         []struct{ Err string }
-		}
-		if err := decoder.Decode(&p); err != nil {
-			return nil, fmt.Errorf("read the output of go list: %w", err)
-		}
-		if problems[p.ImportPath] = p.Error.Err; p.Export != "" {
+	for _, p := range packages {
+		if problems[p.ImportPath] = p.problem(); p.Export != "" {
 			resolved[p.ImportPath] = resolution{Export: p.Export}
-		} else if len(p.DepsErrors) > 0 {
-			problems[p.ImportPath] = cmp.Or(p.Error.Err, p.DepsErrors[0].Err)
 		}
 	}
 	for _, p := range own {

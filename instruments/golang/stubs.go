@@ -1,7 +1,6 @@
 package golang
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"go/ast"
@@ -29,40 +28,6 @@ func stubFor(stubs map[string]string, path string) string {
 		}
 	}
 	return ""
-}
-
-// resolveImports resolves what the files import, and what the stubs that stand in for the missing ones do.
-func (i *Instrument) resolveImports(ctx context.Context, chain *toolchain, work *job, dir string) error {
-	work.Imports = map[string]resolution{}
-	if dir != "" {
-		work.Package = packagePath(dir)
-	}
-	for paths, isFirst := importPaths(work.Files), true; len(paths) > 0; isFirst = false {
-		var resolved map[string]resolution
-		var err error
-		if work.Package != "" {
-			resolved, err = chain.resolveIn(ctx, dir, paths)
-		} else {
-			resolved, err = chain.resolve(ctx, paths)
-		}
-		if err != nil {
-			return err
-		}
-		maps.Copy(work.Imports, resolved)
-		if isFirst && work.Package != "" && slices.ContainsFunc(paths, func(path string) bool { return !resolved[path].loads() }) {
-			if _, err := chain.resolveCgo(ctx, dir, work); err != nil {
-				return err
-			}
-		}
-		var stubs []sourceFile
-		for path := range resolved {
-			if work.Imports[path].Unresolved != "" && i.options.Rules != nil {
-				stubs = append(stubs, sourceFile{Text: stubFor(i.options.Rules.Stubs, path)})
-			}
-		}
-		paths = slices.DeleteFunc(importPaths(stubs), func(path string) bool { return work.Imports[path] != resolution{} })
-	}
-	return nil
 }
 
 // standIns imports a stub for each missing package that has one, and an empty package for each other.

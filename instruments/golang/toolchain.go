@@ -43,7 +43,7 @@ type toolchain struct {
 	indexDir string
 
 	exports sync.Map      // import path to export file
-	listing chan struct{} // held while "go list" runs, so that two callers do not compile the same package
+	turn    chan struct{} // see takeTurn
 }
 
 // target is what code is built for.
@@ -58,7 +58,7 @@ func findToolchain(ctx context.Context, options Options) (*toolchain, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the go command was not found: %s (%w)", goCure(), err)
 	}
-	t := &toolchain{path: path, modules: modules, listing: make(chan struct{}, 1)}
+	t := &toolchain{path: path, modules: modules, turn: make(chan struct{}, 1)}
 	if options.CacheDir != "" {
 		if t.cacheDir, err = filepath.Abs(filepath.Join(options.CacheDir, "go")); err != nil {
 			return nil, err
@@ -146,15 +146,18 @@ func (t *toolchain) command(ctx context.Context, dir string, env []string, args 
 
 // run returns standard output. Its error holds standard error.
 func (t *toolchain) run(ctx context.Context, dir string, env []string, args ...string) ([]byte, error) {
-	cmd := t.command(ctx, dir, env, args...)
+	return output(ctx, t.command(ctx, dir, env, args...), args[0])
+}
+
+func output(ctx context.Context, cmd *exec.Cmd, verb string) ([]byte, error) {
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if ctx.Err() != nil {
-		return nil, fmt.Errorf("go %s was stopped: %w", args[0], context.Cause(ctx))
+		return nil, fmt.Errorf("go %s was stopped: %w", verb, context.Cause(ctx))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("go %s: %w\n%s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
+		return nil, fmt.Errorf("go %s: %w\n%s", verb, err, bytes.TrimSpace(stderr.Bytes()))
 	}
 	return out, nil
 }

@@ -71,7 +71,7 @@ type worker struct {
 	fset     *token.FileSet
 	importer types.Importer
 	imports  map[string]resolution
-	library  library
+	sources  sourceIndex
 	rules    func() (*flow.Rules, error)
 }
 
@@ -107,7 +107,7 @@ func serve() {
 		}
 		var last reply
 		if work.Fix != nil {
-			last.Fixed = w.library.fix(*work.Fix, work.Target)
+			last.Fixed = w.sources.fix(*work.Fix, work.Target)
 		} else {
 			last = w.measure(work, send)
 		}

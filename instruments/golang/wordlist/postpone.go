@@ -30,31 +30,37 @@ var matching initTask
 //go:linkname rules github.com/securego/gosec/v2/rules..inittask
 var rules initTask
 
-var postponed []*initTask
+var dictionary, patterns []*initTask
 
 // Packages start in the order of their paths, once their imports have. So this one runs before os, which zxcvbn needs.
 func init() {
 	if adjacency.state == 0 && frequency.state == 0 {
-		postponed = []*initTask{&adjacency, &entropy, &frequency, &matching, &rules} // Each after those that it reads.
+		dictionary = []*initTask{&adjacency, &entropy, &frequency, &matching} // Each after those that it reads.
+		patterns = []*initTask{&rules}
 	}
-	for _, task := range postponed {
+	for _, task := range append(dictionary, patterns...) {
 		task.state = done
 	}
 }
 
-var once sync.Once
+var dictionaryOnce, patternsOnce sync.Once
 
-// Load unpacks the dictionary, and compiles the patterns of gosec's rules. Call it before those rules are built.
-//
-//go:nocheckptr
+// LoadPatterns compiles the patterns of gosec's rules. Call it before those rules are built.
+func LoadPatterns() { patternsOnce.Do(func() { run(patterns) }) }
+
+// Load is LoadPatterns, and unpacks the dictionary too. Call it before G101 weighs the entropy of a string.
 func Load() {
-	once.Do(func() {
-		for _, task := range postponed {
-			for i := range uintptr(task.count) {
-				// A func value points at the address of its code.
-				entry := unsafe.Add(unsafe.Pointer(task), unsafe.Sizeof(*task)+i*unsafe.Sizeof(i))
-				(*(*func())(unsafe.Pointer(&entry)))()
-			}
+	LoadPatterns()
+	dictionaryOnce.Do(func() { run(dictionary) })
+}
+
+//go:nocheckptr
+func run(tasks []*initTask) {
+	for _, task := range tasks {
+		for i := range uintptr(task.count) {
+			// A func value points at the address of its code.
+			entry := unsafe.Add(unsafe.Pointer(task), unsafe.Sizeof(*task)+i*unsafe.Sizeof(i))
+			(*(*func())(unsafe.Pointer(&entry)))()
 		}
-	})
+	}
 }
