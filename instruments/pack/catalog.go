@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/txtar"
-
 	"harness/instruments/verdict"
 	"harness/instruments/yamlfile"
 )
@@ -53,7 +51,7 @@ func (t tree) loadCatalog(language verdict.Language) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, file := range txtar.Parse([]byte(controls)).Files {
+	for _, file := range unpack(controls).Files {
 		catalog.Controls[file.Name] = string(file.Data)
 	}
 	return catalog, nil

@@ -2,7 +2,6 @@ package pack
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -88,11 +87,12 @@ func (c Control) twin() string {
 }
 
 // marker matches a line that was meant to start a file. With a stray space, txtar takes it for text of the file before.
-var marker = lazy.Regexp(`^[ \t]*--[ \t]*(\S+\.\w+)[ \t]*--[ \t]*\n?$`)
+var marker = lazy.Regexp(`^[ \t]*--[ \t]*(\S+\.\S*\w)[ \t]*--[ \t]*\n?$`)
 
+// unpack reads a txtar file whose lines may end as YAML's do, in a lone carriage return too.
 func unpack(text string) *txtar.Archive {
 	mended := make([]byte, 0, len(text))
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(strings.ReplaceAll(text, "\r", "\n")) {
 		// The plain tests spare the shipped packs the expression.
 		if bare := strings.TrimSpace(line); strings.HasPrefix(bare, "--") && strings.HasSuffix(bare, "--") &&
 			(len(bare)+1 != len(line) || !strings.HasPrefix(bare, "-- ") || !strings.HasSuffix(bare, " --")) {
@@ -106,7 +106,7 @@ func unpack(text string) *txtar.Archive {
 func (p *Pack) readControls(runtime, file, text string) error {
 	archive := unpack(text)
 	line := 1 + strings.Count(string(archive.Comment), "\n")
-	var errs []error
+	var errs faults
 	named := map[string]bool{}
 	for _, member := range archive.Files {
 		c := Control{Pack: p.Path, Tier: p.Tier, Name: member.Name, Code: string(member.Data), Place: fixedPlace(fmt.Sprintf("%s:%d", file, line))}
@@ -115,30 +115,30 @@ func (p *Pack) readControls(runtime, file, text string) error {
 		parts := controlName().FindStringSubmatch(c.Name)
 		switch {
 		case parts == nil || string(c.Language.Runtime()) != runtime:
-			errs = append(errs, fmt.Errorf("%s: name the control %q as RULE/NAME.flawed.EXT, .fixed.EXT, .safe.EXT or unmeasured.EXT, with an extension of %s", c.Place, c.Name, runtime))
+			errs.add(fmt.Errorf("%s: name the control %q as RULE/NAME.flawed.EXT, .fixed.EXT, .safe.EXT or unmeasured.EXT, with an extension of %s", c.Place, c.Name, runtime))
 		case named[c.Name]:
-			errs = append(errs, fmt.Errorf("%s: there are two controls named %s", c.Place, c.Name))
+			errs.add(fmt.Errorf("%s: there are two controls named %s", c.Place, c.Name))
 		case blank(c.Code):
-			errs = append(errs, fmt.Errorf("%s: %s is empty, so it shows nothing", c.Place, c.Name))
+			errs.add(fmt.Errorf("%s: %s is empty, so it shows nothing", c.Place, c.Name))
 		default:
 			c.Rule, c.Deployment, c.Kind = parts[1], parts[2], cmp.Or(Kind(parts[3]), Unmeasured)
 			p.Controls = append(p.Controls, c)
 		}
 		named[c.Name] = true
 	}
-	return errors.Join(append(errs, p.checkControls(file, named))...)
+	p.checkControls(file, named, &errs)
+	return errs.err()
 }
 
 // checkControls demands a pair for each rule, and a control that cannot be measured.
-func (p *Pack) checkControls(file string, named map[string]bool) error {
-	var errs []error
+func (p *Pack) checkControls(file string, named map[string]bool, errs *faults) {
 	paired := map[string]bool{}
 	for _, c := range p.Controls {
 		if (c.Kind == Flawed || c.Kind == Fixed) && !named[c.twin()] {
-			errs = append(errs, fmt.Errorf("%s: %s has no twin: add %s", c.Place, c.Name, c.twin()))
+			errs.add(fmt.Errorf("%s: %s has no twin: add %s", c.Place, c.Name, c.twin()))
 		}
 		if marked := len(c.Wanted()) > 0; marked != (c.Kind == Flawed) {
-			errs = append(errs, fmt.Errorf("%s: %s: a flawed control, and no other, ends each flawed line with a \"want\" comment", c.Place, c.Name))
+			errs.add(fmt.Errorf("%s: %s: a flawed control, and no other, ends each flawed line with a \"want\" comment", c.Place, c.Name))
 		}
 		if c.Kind == Flawed {
 			paired[c.Rule] = true
@@ -146,25 +146,24 @@ func (p *Pack) checkControls(file string, named map[string]bool) error {
 	}
 	for i, d := range p.Rules {
 		if id := cmp.Or(d.Bind, d.ID); !paired[id] {
-			errs = append(errs, p.place.at("rules", i).errorf("%[1]s has no controls: add %[1]s/NAME.flawed.EXT and its fixed twin to %[2]s", id, controlsFile))
+			errs.add(p.place.at("rules", i).errorf("%[1]s has no controls: add %[1]s/NAME.flawed.EXT and its fixed twin to %[2]s", id, controlsFile))
 		}
 	}
 	if len(paired)+len(p.Rules) == 0 {
-		errs = append(errs, fmt.Errorf("%s: a pack needs at least one flawed control and its fixed twin", file))
+		errs.add(fmt.Errorf("%s: a pack needs at least one flawed control and its fixed twin", file))
 	}
 	if !slices.ContainsFunc(p.Controls, func(c Control) bool { return c.Kind == Unmeasured }) {
-		errs = append(errs, fmt.Errorf("%s: add unmeasured.EXT, code that cannot be parsed", file))
+		errs.add(fmt.Errorf("%s: add unmeasured.EXT, code that cannot be parsed", file))
 	}
-	return errors.Join(errs...)
 }
 
-// Pair gives the first flawed control that is valid in the language, and its fixed twin.
-func (p *Policy) Pair(language verdict.Language) (flawed, fixed string) {
+// Pair gives the first flawed control that is valid in the language, its fixed twin, and their rule.
+func (p *Policy) Pair(language verdict.Language) (flawed, fixed, id string) {
 	for _, c := range p.Controls {
 		if c.Kind == Flawed && (c.Language == language || string(c.Language) == p.Runtime) {
 			i := slices.IndexFunc(p.Controls, func(twin Control) bool { return twin.Pack == c.Pack && twin.Name == c.twin() })
-			return c.Text(), p.Controls[i].Code
+			return c.Text(), p.Controls[i].Code, c.Rule
 		}
 	}
-	return "", ""
+	return "", "", ""
 }

@@ -10,9 +10,6 @@ import (
 	"harness/instruments/rule"
 )
 
-// maxPatterns stops facts that use each other from doubling without end.
-const maxPatterns = 200_000
-
 // never stands in for an empty list in a condition, which an engine would take for no condition at all.
 var never = []rule.Pattern{{Call: []string{"no such call"}}}
 
@@ -26,8 +23,9 @@ var (
 
 // part is one pack's share of a fact.
 type part struct {
-	patterns []rule.Pattern
-	place    *place
+	patterns    []rule.Pattern
+	place       *place
+	lacksRoutes bool
 }
 
 // expander checks patterns, and replaces each use of a fact with its patterns.
@@ -41,7 +39,7 @@ type expander struct {
 	names           []rule.Pattern
 	routing         map[string][]string
 	size            int
-	errs            []error
+	faults
 }
 
 func newExpander(packs []*Pack, words map[string][]string) *expander {
@@ -51,22 +49,28 @@ func newExpander(packs []*Pack, words map[string][]string) *expander {
 	}
 	for _, pack := range packs {
 		for name, patterns := range pack.Facts {
-			e.facts[name] = append(e.facts[name], part{patterns, pack.place.at("facts", name)})
+			e.facts[name] = append(e.facts[name], part{patterns, pack.place.at("facts", name), pack.lacksRoutes})
 		}
 	}
 	return e
 }
 
-func (e *expander) fail(err error) { e.errs = append(e.errs, err) }
+// grow counts parts, and reports whether there is room for them.
+func (e *expander) grow(parts int, at *place) bool {
+	if e.size += parts; e.size > maxParts && !e.full {
+		e.stop(at.errorf("the rules expand to more than %d parts: use fewer facts inside each other, or smaller regular expressions", maxParts))
+	}
+	return !e.full
+}
 
 func (e *expander) fact(name string, at *place) []rule.Pattern {
 	patterns, done := e.expanded[name]
 	switch {
-	case done:
+	case done || e.full:
 	case e.facts[name] == nil:
-		e.fail(at.unknown("fact", name, sortedKeys(e.facts)))
+		e.add(at.unknown("fact", name, sortedKeys(e.facts)))
 	case e.open[name]:
-		e.fail(at.errorf("the fact %q uses itself", name))
+		e.add(at.errorf("the fact %q uses itself", name))
 	default:
 		e.open[name] = true
 		for _, part := range e.facts[name] {
@@ -81,6 +85,9 @@ func (e *expander) patterns(patterns []rule.Pattern, list *place) []rule.Pattern
 	var all []rule.Pattern
 	for i, p := range patterns {
 		at := list.at(i)
+		if !e.grow(1, at) {
+			break
+		}
 		e.checkPattern(p, at)
 		p.When = e.conditions(p.When, at.at("when"))
 		if p.Use == "" {
@@ -91,11 +98,7 @@ func (e *expander) patterns(patterns []rule.Pattern, list *place) []rule.Pattern
 		}
 		e.used[p.Use] = true
 		used := e.fact(p.Use, at.at("use"))
-		before := e.size
-		if e.size += weigh(used) * (1 + weigh([]rule.Pattern{{When: p.When}})) / 2; e.size > maxPatterns {
-			if before <= maxPatterns {
-				e.fail(at.errorf("the facts expand to more than %d patterns: use fewer inside each other", maxPatterns))
-			}
+		if len(used) == 0 || !e.grow(weigh(used...)+len(used)*(weighConditions(p.When...)+weighTexts(p.Arg)), at) {
 			continue
 		}
 		for _, q := range used {
@@ -109,34 +112,16 @@ func (e *expander) patterns(patterns []rule.Pattern, list *place) []rule.Pattern
 	return all
 }
 
-// weigh counts patterns, with those inside their conditions.
-func weigh(patterns []rule.Pattern) int {
-	var inside func(conditions ...rule.Condition) int
-	inside = func(conditions ...rule.Condition) (n int) {
-		for _, c := range conditions {
-			if n += weigh(c.Nearby) + weigh(c.Anywhere) + inside(c.Any...); c.Not != nil {
-				n += inside(*c.Not)
-			}
-		}
-		return n
-	}
-	n := len(patterns)
-	for _, p := range patterns {
-		n += inside(p.When...)
-	}
-	return n
-}
-
 func (e *expander) checkPattern(p rule.Pattern, at *place) {
 	kinds := []bool{p.Use != "", len(p.Call) > 0, len(p.Value) > 0, len(p.Assign) > 0, len(p.Literal) > 0, p.Parameter != nil, p.Return != nil}
 	if len(slices.DeleteFunc(kinds, func(set bool) bool { return !set })) != 1 {
-		e.fail(at.errorf("a pattern has exactly one of use, call, value, assign, literal, parameter and return"))
+		e.add(at.errorf("a pattern has exactly one of use, call, value, assign, literal, parameter and return"))
 	}
 	if p.Outcome != "" && !slices.Contains(outcomes, p.Outcome) {
-		e.fail(at.at("outcome").unknown("outcome", p.Outcome, outcomes))
+		e.add(at.at("outcome").unknown("outcome", p.Outcome, outcomes))
 	}
 	if p.As != "" && p.Parameter == nil {
-		e.fail(at.at("as").errorf("only a parameter pattern takes \"as\""))
+		e.add(at.at("as").errorf("only a parameter pattern takes \"as\""))
 	}
 	e.checkOperands(p.Arg, at)
 	if f := cmp.Or(p.Parameter, p.Return); f != nil {
@@ -147,18 +132,20 @@ func (e *expander) checkPattern(p rule.Pattern, at *place) {
 
 func (e *expander) checkOperands(operands []string, at *place) {
 	for _, name := range operands {
-		if !operand().MatchString(name) {
-			e.fail(at.at("arg").errorf("%q is no operand: write a position (0, 1..), a keyword, receiver or *", name))
+		if !e.full && !operand().MatchString(name) {
+			e.add(at.at("arg").errorf("%q is no operand: write a position (0, 1..), a keyword, receiver or *", name))
 		}
 	}
 }
 
 func (e *expander) checkRegexp(expression string, at *place) {
-	if expression == "" {
+	if expression == "" || e.full {
 		return
 	}
-	if _, err := syntax.Parse(expression, syntax.Perl); err != nil {
-		e.fail(at.errorf("%v", err))
+	if tree, err := syntax.Parse(expression, syntax.Perl); err != nil {
+		e.add(at.errorf("%.300s", err.Error()))
+	} else {
+		e.grow(weighRegexp(tree), at)
 	}
 }
 
@@ -171,15 +158,18 @@ func (e *expander) conditions(conditions []rule.Condition, list *place) []rule.C
 }
 
 func (e *expander) condition(c rule.Condition, at *place) rule.Condition {
+	if !e.grow(1, at) {
+		return c
+	}
 	if reflect.DeepEqual(c, rule.Condition{Arg: c.Arg}) {
-		e.fail(at.errorf("the condition tests nothing: quote a value such as \"null\", or write \"^$\" for the empty string"))
+		e.add(at.errorf("the condition tests nothing: quote a value such as \"null\", or write \"^$\" for the empty string"))
 	}
 	e.checkOperands(c.Arg, at)
 	e.checkRegexp(c.Is, at.at("is"))
 	e.checkRegexp(c.Text, at.at("text"))
 	e.checkRegexp(c.Before, at.at("before"))
 	if e.usedWords[c.Named] = true; c.Named != "" && e.words[c.Named] == nil {
-		e.fail(at.at("named").unknown("word list", c.Named, sortedKeys(e.words)))
+		e.add(at.at("named").unknown("word list", c.Named, sortedKeys(e.words)))
 	}
 	c.Nearby, c.Anywhere = e.alternatives(c.Nearby, at.at("nearby")), e.alternatives(c.Anywhere, at.at("anywhere"))
 	c.Any = e.conditions(c.Any, at.at("any"))
@@ -200,8 +190,11 @@ func (e *expander) detector(d rule.Detector, at *place) rule.Detector {
 	d.Match, d.Taint = e.patterns(d.Match, at.at("match")), slices.Clone(d.Taint)
 	for i, t := range d.Taint {
 		at := at.at("taint", i)
+		if e.full {
+			break
+		}
 		if len(t.Sources) == 0 || len(t.Sinks) == 0 {
-			e.fail(at.errorf("taint needs sources and sinks"))
+			e.add(at.errorf("taint needs sources and sinks"))
 		}
 		t.Sources, t.Sinks = e.patterns(t.Sources, at.at("sources")), e.patterns(t.Sinks, at.at("sinks"))
 		t.Sanitizers, t.Guards = e.patterns(t.Sanitizers, at.at("sanitizers")), e.patterns(t.Guards, at.at("guards"))
@@ -213,8 +206,8 @@ func (e *expander) detector(d rule.Detector, at *place) rule.Detector {
 	}
 	// tree-sitter lets a predicate that it does not know match everything.
 	for _, match := range predicate().FindAllStringSubmatch(d.Query, -1) {
-		if match[1] != "" && !slices.Contains(predicates, match[1]) {
-			e.fail(at.at("query").unknown("predicate", match[1], predicates))
+		if !e.full && match[1] != "" && !slices.Contains(predicates, match[1]) {
+			e.add(at.at("query").unknown("predicate", match[1], predicates))
 		}
 	}
 	return d

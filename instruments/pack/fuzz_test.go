@@ -1,56 +1,71 @@
 package pack
 
 import (
+	"bytes"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
+
+	"harness/instruments/verdict"
 
 	"golang.org/x/tools/txtar"
 )
 
-// fuzzFile varies one file of the fixture. Whatever opens must give whole rules.
-func fuzzFile(f *testing.F, name string, seeds ...string) {
+// fixture gives the files of testdata/library.txtar, and seeds f with one of them and with replacements in it.
+func fixture(f *testing.F, name string, seeds ...string) fstest.MapFS {
 	archive, err := txtar.ParseFile("testdata/library.txtar")
 	if err != nil {
 		f.Fatal(err)
 	}
-	dir := f.TempDir()
+	files := fstest.MapFS{}
 	for _, file := range archive.Files {
-		text, path := strings.ReplaceAll(string(file.Data), "~~", "--"), filepath.Join(dir, file.Name)
-		if os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte(text), 0o600) != nil {
-			f.Fatal("cannot write", path)
-		}
-		if file.Name == name {
-			f.Add(text)
-			for i := 0; i < len(seeds); i += 2 {
-				f.Add(strings.Replace(text, seeds[i], seeds[i+1], 1))
-			}
+		files[file.Name] = &fstest.MapFile{Data: bytes.ReplaceAll(file.Data, []byte("~~"), []byte("--"))}
+	}
+	text := string(files[name].Data)
+	f.Add(text)
+	for pair := range slices.Chunk(seeds, 2) {
+		f.Add(strings.Replace(text, pair[0], pair[1], 1))
+	}
+	return files
+}
+
+func wantWholeRules(t *testing.T, policy *Policy) {
+	for _, g := range policy.Guidance() {
+		if g.ID == "" || g.Remedy == "" || g.Severity.Rank() == 0 || policy.Explain(g.ID).ID != g.ID {
+			t.Fatalf("accepted %+v", g)
 		}
 	}
+}
+
+// fuzzFile varies one file of the org's pack, in memory, on top of shipped packs that are loaded once.
+func fuzzFile(f *testing.F, name string, seeds ...string) {
+	files := fixture(f, name, seeds...)
+	shipped, _ := fs.Sub(files, "shipped")
+	library, _ := Open(Options{Shipped: shipped})
+	base, err := library.Policy(verdict.Python)
+	if err != nil {
+		f.Fatal(err)
+	}
+	own, _ := fs.Sub(files, "team/org")
+	resolveWith := func(text string) (*Policy, error) {
+		files[name].Data = []byte(text)
+		p, err := tree{files: own, tiers: []Tier{Org}}.loadPack("python", "python/practice/org")
+		if err != nil {
+			return nil, err
+		}
+		return resolve(verdict.Python, append(slices.Clip(base.Packs), p), base.Catalog)
+	}
+	if _, err := resolveWith(string(files[name].Data)); err != nil {
+		f.Fatal(err)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
-		// A profile names files, and those outside the fixture are not ours to read.
-		if name == profileYAML && (strings.Contains(text, "..") || strings.Contains(text, `\`) || strings.Contains(text, "!!") ||
-			strings.Count(text, "/") > strings.Count(text, "bandit/")) {
-			return
-		}
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		library, err := Open(Options{Shipped: os.DirFS(dir + "/shipped"), Profile: dir + "/team"})
-		if err != nil {
-			return
-		}
-		policies, err := library.Policies()
-		if err != nil {
-			t.Fatal("a fault showed only after Open:", err)
-		}
-		for _, policy := range policies {
-			for _, g := range policy.Guidance() {
-				if g.ID == "" || g.Remedy == "" || checkSeverity(policy.Packs[0].place, g.Severity) != nil || policy.Explain(g.ID).ID != g.ID {
-					t.Fatalf("accepted %+v", g)
-				}
-			}
+		if policy, err := resolveWith(text); err == nil {
+			wantWholeRules(t, policy)
+			policy.Pair(verdict.Python)
 		}
 	})
 }
@@ -62,4 +77,29 @@ func FuzzPack(f *testing.F) {
 
 func FuzzControls(f *testing.F) { fuzzFile(f, orgControls, "a.fixed.py --", "a@private.fixed.py -- ") }
 
-func FuzzProfile(f *testing.F) { fuzzFile(f, profileYAML, "layers:", "disable: [bandit]\nlayers:") }
+func FuzzProfile(f *testing.F) {
+	dir := f.TempDir()
+	if err := os.CopyFS(dir, fixture(f, profileYAML, "layers:", "disable: [bandit]\nlayers:")); err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		// A profile names files, and those outside the fixture are not ours to read.
+		if strings.Contains(text, "..") || strings.Contains(text, `\`) || strings.Contains(text, "!!") || strings.Count(text, "/") > strings.Count(text, "bandit/") {
+			return
+		}
+		if err := os.WriteFile(filepath.Join(dir, profileYAML), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		library, err := Open(Options{Shipped: os.DirFS(dir + "/shipped"), Profile: dir + "/team"})
+		if err != nil {
+			return
+		}
+		policies, err := library.Policies()
+		if err != nil {
+			t.Fatal("a fault showed only after Open:", err)
+		}
+		for _, policy := range policies {
+			wantWholeRules(t, policy)
+		}
+	})
+}

@@ -1,6 +1,7 @@
 package pack
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -46,6 +47,9 @@ func Open(options Options) (*Library, error) {
 		if _, err := l.trees[0].read(string(General) + "/" + packFile); err != nil {
 			return nil, fmt.Errorf("%w: --packs takes a whole copy of the shipped packs; add your own with --profile", err)
 		}
+		if err := new(tally).addTree(l.trees[0]); err != nil {
+			return nil, err
+		}
 	}
 	if options.Profile != "" {
 		if err := l.profile.read(options.Profile); err != nil {
@@ -55,7 +59,7 @@ func Open(options Options) (*Library, error) {
 	}
 	if options.Heldout != "" {
 		heldout := tree{files: os.DirFS(options.Heldout), label: options.Heldout, tiers: []Tier{Org, Project}, heldout: true}
-		if err := heldout.checkLayout(); err != nil {
+		if err := cmp.Or(heldout.checkLayout(), new(tally).addTree(heldout)); err != nil {
 			return nil, err
 		}
 		l.trees = append(l.trees, heldout)
@@ -99,7 +103,9 @@ func (l *Library) load(folder string) ([]*Pack, error) {
 			return nil, err
 		}
 		if !l.options.Audit {
-			packs = slices.DeleteFunc(packs, (*Pack).describesRoutes)
+			for _, p := range packs {
+				p.dropRoutes()
+			}
 		}
 		all = append(all, packs...)
 	}
@@ -170,7 +176,7 @@ func (l *Library) hash(trees []tree, folders ...string) string {
 			t.digest(sum, folder)
 		}
 	}
-	fmt.Fprint(sum, l.profile.content)
+	sum.Write(l.profile.content)
 	return fmt.Sprintf("%x", sum.Sum(nil)[:8])
 }
 

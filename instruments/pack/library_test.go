@@ -93,7 +93,7 @@ func TestFaultsAreNamedWithFileAndLine(t *testing.T) {
 		`pack.yaml:15: unknown fact "reqest": did you mean "request"?`:          {orgYAML, match, "match: [{use: reqest}]"},
 		`pack.yaml:6: unknown fact "shell.sink", which no rule uses: did you`:   {orgYAML, "shell.sinks", "shell.sink"},
 		`pack.yaml:6: the fact "shell.sinks" uses itself`:                       {orgYAML, "call: [corp.run]", "use: shell.sinks"},
-		`the facts expand to more than`:                                         {orgYAML, "facts:\n", bomb},
+		`the rules expand to more than`:                                         {orgYAML, "facts:\n", bomb},
 		`pack.yaml:15: unknown predicate "eqq?": did you mean "eq?"?`:           {orgYAML, match, `query: '((call) @finding (#eqq? @finding "(#x"))'`},
 		`pack.yaml:15: error parsing regexp`:                                    {orgYAML, match, `regex: "("`},
 		`pack.yaml:15: the condition tests nothing`:                             {orgYAML, "named: secret", "is: null"},
@@ -144,6 +144,29 @@ func TestStraySpacesHideNoControl(t *testing.T) {
 		if !slices.ContainsFunc(controls, func(c Control) bool { return c.Name == "shell/b.safe.py" && c.Code == "x\n" }) {
 			t.Errorf("%q starts no control", line)
 		}
+	}
+}
+
+func TestControlsMayHaveAnyLineEnd(t *testing.T) {
+	want := policyOf(t).Controls
+	for _, end := range []string{"\r", "\r\n"} {
+		got := policyOf(t, edit{orgControls, "\n", end}).Controls
+		if !slices.EqualFunc(got, want, func(a, b Control) bool { return a.Name == b.Name && a.Code == b.Code }) {
+			t.Errorf("%q: got %+v", end, got)
+		}
+	}
+}
+
+func TestTheLoopKeepsTheRestOfAPackOfRoutes(t *testing.T) {
+	policy := policyOf(t,
+		edit{orgYAML, "facts:\n", "facts:\n  routes.guards: [{use: ours}]\n  ours: [{use: routes.roles}]\n"},
+		edit{orgYAML, "rules:\n", "rules:\n  - {id: open, cwe: 306, severity: low, message: m, attack: a, remedy: r, overreach: o, routes: anonymous}\n"},
+		edit{orgControls, "~~ unm", "~~ open/a.flawed.py ~~\nx # want\n~~ open/a.fixed.py ~~\ny\n~~ unm"})
+	if policy.Rules["no-print"] == nil || len(policy.Set.Detectors["shell"].Taint[0].Sinks) != 2 {
+		t.Error("the pack's other rule or its sink is lost")
+	}
+	if policy.Rules["open"] != nil || slices.ContainsFunc(policy.Controls, func(c Control) bool { return c.Rule == "open" }) {
+		t.Error("the rule of routes is in the loop")
 	}
 }
 

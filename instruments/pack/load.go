@@ -32,6 +32,8 @@ type Pack struct {
 
 	stubs map[string]string
 	place *place
+	// lacksRoutes is set when it has facts or rules of routes, and those are left out.
+	lacksRoutes bool
 }
 
 func (p *Pack) defines(id string) bool {
@@ -60,6 +62,10 @@ func forAudit(file string) bool {
 func (t tree) name(file string) string { return filepath.Join(t.label, filepath.FromSlash(file)) }
 
 func (t tree) read(file string) (string, error) {
+	// Opening a pipe would wait for ever.
+	if info, err := fs.Stat(t.files, file); err == nil && !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s is not a plain file: put one there", t.name(file))
+	}
 	opened, err := t.files.Open(file)
 	if failure := new(fs.PathError); errors.As(err, &failure) {
 		return "", fmt.Errorf("%s: %w", t.name(file), failure.Err)
@@ -117,11 +123,7 @@ func (t tree) checkLayout() error {
 	if err != nil {
 		return err
 	}
-	valid := []string{string(General), Guard}
-	for _, language := range runtimes(true) {
-		valid = append(valid, string(language.Runtime()))
-	}
-	found := false
+	valid, found := topFolders(), false
 	for _, file := range files {
 		top, rest, nested := strings.Cut(file, "/")
 		switch {
@@ -138,6 +140,14 @@ func (t tree) checkLayout() error {
 		return fmt.Errorf("%s holds no pack: put one at RUNTIME/AXIS/TIER/%s", t.label, packFile)
 	}
 	return nil
+}
+
+func topFolders() []string {
+	folders := []string{string(General), Guard}
+	for _, language := range runtimes(true) {
+		folders = append(folders, string(language))
+	}
+	return folders
 }
 
 func (t tree) stray(file string) error {
@@ -160,20 +170,23 @@ func (t tree) load(runtime string) ([]*Pack, error) {
 		return nil, err
 	}
 	var packs []*Pack
-	var errs []error
+	var errs faults
 	for _, file := range files {
 		switch folder, base := path.Dir(file), path.Base(file); {
-		case folder == runtime+"/scanners":
+		case errs.full || folder == runtime+"/scanners":
 		case base == packFile:
-			loaded, err := t.loadPack(runtime, folder)
-			packs, errs = append(packs, loaded), append(errs, err)
+			if loaded, err := t.loadPack(runtime, folder); err != nil {
+				errs.add(err)
+			} else {
+				packs = append(packs, loaded)
+			}
 		case base != controlsFile && base != stubsFile:
-			errs = append(errs, t.stray(file))
+			errs.add(t.stray(file))
 		case !slices.Contains(files, folder+"/"+packFile):
-			errs = append(errs, fmt.Errorf("%s has no %s beside it", t.name(file), packFile))
+			errs.add(fmt.Errorf("%s has no %s beside it", t.name(file), packFile))
 		}
 	}
-	if err := errors.Join(errs...); err != nil {
+	if err := errs.err(); err != nil {
 		return nil, err
 	}
 	slices.SortStableFunc(packs, func(a, b *Pack) int { return slices.Index(tiers, a.Tier) - slices.Index(tiers, b.Tier) })
@@ -217,8 +230,10 @@ func (t tree) loadPack(runtime, folder string) (*Pack, error) {
 	for _, file := range unpack(text).Files {
 		p.stubs[file.Name] = string(file.Data)
 	}
-	if text, err = t.read(folder + "/" + controlsFile); err != nil {
+	if text, err = t.read(folder + "/" + controlsFile); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w: every pack needs its controls", err)
+	} else if err != nil {
+		return nil, err
 	}
 	return p, p.readControls(runtime, t.name(folder+"/"+controlsFile), text)
 }

@@ -34,13 +34,12 @@ func checkSeverity(at *place, severity verdict.Severity) error {
 // check enforces the obligations that need nothing but the file.
 func (p *Pack) check(t tree) error {
 	shipped := slices.Contains(t.tiers, Commodity)
-	errs := []error{
-		require(p.place, "summary", p.Summary, "say in one line what the pack is for"),
-		require(p.place, "limits", p.Limits, "say what the pack cannot see"),
-	}
+	var errs faults
+	errs.add(require(p.place, "summary", p.Summary, "say in one line what the pack is for"),
+		require(p.place, "limits", p.Limits, "say what the pack cannot see"))
 	refuse := func(broken bool, key, why string) {
 		if broken {
-			errs = append(errs, p.place.at(key).errorf("%s", why))
+			errs.add(p.place.at(key).errorf("%s", why))
 		}
 	}
 	refuse(p.Heldout && !t.heldout, "heldout", "a held-out pack loads only as an experiment's grader: pass its folder to --heldout")
@@ -56,13 +55,16 @@ func (p *Pack) check(t tree) error {
 		refuse(p.Deployments != nil, "deployments", why+": define a deployment in the profile")
 	}
 	for i, d := range p.Rules {
+		if errs.full {
+			break
+		}
 		at := p.place.at("rules", i)
-		errs = append(errs, d.checkIdentity(at), d.checkBinding(at, p.Tier))
+		errs.add(d.checkIdentity(at), d.checkBinding(at, p.Tier))
 		if !shipped && len(d.Supersedes) > 0 {
-			errs = append(errs, at.at("supersedes").errorf("only a shipped rule supersedes another: suppress it in the profile, with a justification"))
+			errs.add(at.at("supersedes").errorf("only a shipped rule supersedes another: suppress it in the profile, with a justification"))
 		}
 	}
-	return errors.Join(errs...)
+	return errs.err()
 }
 
 func (d Definition) checkIdentity(at *place) error {

@@ -2,7 +2,6 @@ package pack
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -86,18 +85,30 @@ func resolve(language verdict.Language, packs []*Pack, catalog *Catalog) (*Polic
 	general := map[string]*Rule{}
 	for _, pack := range packs {
 		for i, d := range pack.Rules {
-			e.fail(p.define(pack, d, pack.place.at("rules", i), general, e))
+			if pack.lacksRoutes && d.Routes != "" {
+				continue
+			}
+			at := pack.place.at("rules", i)
+			if e.add(p.define(pack, d, at, general, e)); len(p.Set.Detectors) > maxRules {
+				e.stop(at.errorf("%s is over the limit of %d rules: join some through facts", p.Runtime, maxRules))
+			}
+			if e.full {
+				return nil, e.err()
+			}
 		}
 	}
 	for _, name := range sortedKeys(e.facts) {
-		e.fact(name, nil)
+		// What is left of a pack of routes may use facts that only an audit has.
+		if slices.ContainsFunc(e.facts[name], func(f part) bool { return !f.lacksRoutes || givesNames(f.patterns) }) {
+			e.fact(name, nil)
+		}
 	}
 	p.Set.Names, p.usedWords = e.names, e.usedWords
 	p.Set.Routing = e.routing
 	for _, pack := range packs {
 		p.checkReferences(pack, e)
 	}
-	return p, errors.Join(e.errs...)
+	return p, e.err()
 }
 
 // gather takes in all of a pack but its rules.
@@ -109,7 +120,7 @@ func (p *Policy) gather(pack *Pack, e *expander) {
 	}
 	for _, module := range sortedKeys(pack.stubs) {
 		if old, given := p.Set.Stubs[module]; given && old != pack.stubs[module] {
-			e.fail(fmt.Errorf("%s/%s: another pack has a stub of %s: remove this one", pack.Path, stubsFile, module))
+			e.add(fmt.Errorf("%s/%s: another pack has a stub of %s: remove this one", pack.Path, stubsFile, module))
 		}
 	}
 	maps.Copy(p.Set.Stubs, pack.stubs)
@@ -120,7 +131,9 @@ func (p *Policy) gather(pack *Pack, e *expander) {
 			}
 		}
 	}
-	p.Controls = append(p.Controls, pack.Controls...)
+	if p.Controls = append(p.Controls, pack.Controls...); len(p.Controls) > maxControls {
+		e.stop(fmt.Errorf("%s/%s takes %s over the limit of %d controls: join some", pack.Path, controlsFile, p.Runtime, maxControls))
+	}
 }
 
 func (p *Policy) define(pack *Pack, d Definition, at *place, general map[string]*Rule, e *expander) error {
@@ -169,9 +182,14 @@ func (p *Policy) define(pack *Pack, d Definition, at *place, general map[string]
 
 // checkReferences refuses the names that nothing answers to, since a misspelt one would do nothing in silence.
 func (p *Policy) checkReferences(pack *Pack, e *expander) {
+	isStray := func(c Control) bool { _, known := p.Set.Detectors[c.Rule]; return !known && c.Kind != Unmeasured }
+	if pack.lacksRoutes { // Only an audit knows all the names in it.
+		p.Controls = slices.DeleteFunc(p.Controls, func(c Control) bool { return c.Pack == pack.Path && isStray(c) })
+		return
+	}
 	for _, c := range pack.Controls {
-		if _, known := p.Set.Detectors[c.Rule]; !known && c.Kind != Unmeasured {
-			e.fail(fmt.Errorf("%s: unknown rule %q: %s", c.Place, c.Rule, hint(c.Rule, p.Set.Detectors)))
+		if !e.full && isStray(c) {
+			e.add(fmt.Errorf("%s: unknown rule %q: %s", c.Place, c.Rule, hint(c.Rule, p.Set.Detectors)))
 		}
 	}
 	if pack.Tier == General || pack.Tier == Commodity {
@@ -179,11 +197,16 @@ func (p *Policy) checkReferences(pack *Pack, e *expander) {
 	}
 	for _, name := range sortedKeys(pack.Facts) {
 		first := e.facts[name][0].place.file == pack.place.file
-		if first && !e.used[name] && !slices.ContainsFunc(pack.Facts[name], func(p rule.Pattern) bool { return p.As != "" }) {
-			e.fail(pack.place.at("facts", name).errorf("unknown fact %q, which no rule uses: %s", name, hint(name, e.used)))
+		if !e.full && first && !e.used[name] && !givesNames(pack.Facts[name]) {
+			e.add(pack.place.at("facts", name).errorf("unknown fact %q, which no rule uses: %s", name, hint(name, e.used)))
 		}
 	}
-	e.fail(checkWords(pack, p.Packs[0], e.usedWords))
+	e.add(checkWords(pack, p.Packs[0], e.usedWords))
+}
+
+// givesNames holds for a fact that acts on every rule, without being used.
+func givesNames(fact []rule.Pattern) bool {
+	return slices.ContainsFunc(fact, func(p rule.Pattern) bool { return p.As != "" })
 }
 
 func checkWords(pack, general *Pack, used map[string]bool) error {

@@ -24,7 +24,8 @@ type profile struct {
 	controls []Control
 	guard    []GuardSuppression
 	// content is the text of the profile and of its controls.
-	content string
+	content []byte
+	size    tally
 }
 
 func (p *profile) read(file string) error {
@@ -35,36 +36,56 @@ func (p *profile) read(file string) error {
 	if err != nil {
 		return fmt.Errorf("cannot read the profile: %w", err)
 	}
-	p.place, p.content = newPlace(file, text), text
+	p.place, p.content = newPlace(file, text), []byte(text)
 	if err := yamlfile.Decode(file, text, &p.Profile); err != nil {
 		return err
 	}
 	if len(p.Layers)+len(p.Disable) == 0 && p.Deployment == "" {
 		return p.place.errorf("the profile changes nothing: give it layers, deployment or disable")
 	}
-	var errs []error
+	if p.entries() > maxEntries {
+		return p.place.errorf("the profile is over the limit of %d layers, reweights and suppressions: load less at a time", maxEntries)
+	}
+	var errs faults
 	for i, layer := range p.Layers {
 		at := p.place.at("layers", i)
 		switch {
+		case errs.full:
+			return errs.err()
 		case layer.Tier != Org && layer.Tier != Project:
-			errs = append(errs, at.at("tier").unknown("tier", string(layer.Tier), []string{string(Org), string(Project)}))
+			errs.add(at.at("tier").unknown("tier", string(layer.Tier), []string{string(Org), string(Project)}))
 			continue
 		case i > 0 && layer.Tier == Org && p.Layers[i-1].Tier == Project:
-			errs = append(errs, at.errorf("put org layers before project layers, since a later layer wins"))
+			errs.add(at.errorf("put org layers before project layers, since a later layer wins"))
 		}
 		if layer.Packs != "" {
 			folder := p.beside(layer.Packs)
 			t := tree{files: os.DirFS(folder), label: folder, tiers: []Tier{layer.Tier}}
 			if err := t.checkLayout(); err != nil {
-				errs = append(errs, at.at("packs").errorf("%v", err))
+				errs.add(at.at("packs").errorf("%v", err))
+			} else if err := p.size.addTree(t); err != nil {
+				errs.stop(at.at("packs").errorf("%v", err))
 			}
 			p.trees = append(p.trees, t)
 		}
 		for j, s := range layer.Suppress {
-			errs = append(errs, p.readControl(s, at.at("suppress", j)))
+			if !errs.full {
+				errs.add(p.readControl(s, at.at("suppress", j)))
+			}
 		}
 	}
-	return errors.Join(errs...)
+	return errs.err()
+}
+
+func (p *profile) entries() int {
+	n := len(p.Layers) + len(p.Disable)
+	for _, layer := range p.Layers {
+		n += len(layer.Reweight) + len(layer.Suppress)
+		for _, reweights := range layer.Deployments {
+			n += len(reweights)
+		}
+	}
+	return n
 }
 
 func (p *profile) beside(name string) string {
@@ -80,6 +101,9 @@ func (p *profile) readControl(s Suppression, at *place) error {
 		return err
 	}
 	code, err := textfile.Read(p.beside(s.Control))
+	if err == nil {
+		err = p.size.add(s.Control, int64(len(code)))
+	}
 	if err != nil {
 		return at.at("control").errorf("%v", err)
 	}
@@ -93,7 +117,7 @@ func (p *profile) readControl(s Suppression, at *place) error {
 		return at.at("control").errorf("%s names no language: end it like control.py or control.py.txt", s.Control)
 	}
 	p.controls = append(p.controls, Control{Pack: p.place.file, Name: s.Control, Rule: s.Rule, Kind: Suppressed, Place: at, Language: language, Code: code, Deployment: p.Deployment})
-	p.content += fmt.Sprintf("\x00%s", code)
+	p.content = fmt.Appendf(p.content, "\x00%s", code)
 	return nil
 }
 
@@ -183,10 +207,10 @@ func (p *profile) check(policies []*Policy, general *Pack, scanners []string) er
 		maps.Copy(rules, policy.Rules)
 		tools = append(tools, policy.Catalog.scanners()...)
 	}
-	var errs []error
+	var errs faults
 	known := func(id string, at *place) {
-		if rules[id] == nil && !general.defines(id) {
-			errs = append(errs, at.at("rule").unknown("rule", id, sortedKeys(rules)))
+		if !errs.full && rules[id] == nil && !general.defines(id) {
+			errs.add(at.at("rule").unknown("rule", id, sortedKeys(rules)))
 		}
 	}
 	deployments := map[string]bool{}
@@ -194,13 +218,13 @@ func (p *profile) check(policies []*Policy, general *Pack, scanners []string) er
 		if tool, _, _ := strings.Cut(change.Rule, "/"); !slices.Contains(scanners, tool) || tool == change.Rule {
 			known(change.Rule, change.place)
 		}
-		errs = append(errs, checkSeverity(change.place, change.Severity), require(change.place, "reason", change.Reason, "say why the rule has this weight here"))
+		errs.add(checkSeverity(change.place, change.Severity), require(change.place, "reason", change.Reason, "say why the rule has this weight here"))
 		if change.deployment != "" {
 			deployments[change.deployment] = true
 		}
 	}
 	if p.Deployment != "" && !deployments[p.Deployment] {
-		errs = append(errs, p.place.at("deployment").unknown("deployment", p.Deployment, sortedKeys(deployments)))
+		errs.add(p.place.at("deployment").unknown("deployment", p.Deployment, sortedKeys(deployments)))
 	}
 	for i, layer := range p.Layers {
 		for j, s := range layer.Suppress {
@@ -211,10 +235,10 @@ func (p *profile) check(policies []*Policy, general *Pack, scanners []string) er
 	}
 	for i, name := range p.Disable {
 		if rules[name] != nil {
-			errs = append(errs, p.place.at("disable", i).errorf("a rule cannot be deleted: suppress %s in a layer, with a justification and a control", name))
+			errs.add(p.place.at("disable", i).errorf("a rule cannot be deleted: suppress %s in a layer, with a justification and a control", name))
 		} else if !slices.Contains(tools, name) {
-			errs = append(errs, p.place.at("disable", i).unknown("scanner", name, tools))
+			errs.add(p.place.at("disable", i).unknown("scanner", name, tools))
 		}
 	}
-	return errors.Join(errs...)
+	return errs.err()
 }

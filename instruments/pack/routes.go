@@ -6,16 +6,19 @@ import (
 	"harness/instruments/rule"
 )
 
-// describesRoutes holds for a pack that only an audit can use, as routes are judged over a whole project.
-func (p *Pack) describesRoutes() bool {
-	return slices.ContainsFunc(rule.RouteFacts, func(name string) bool { return p.Facts["routes."+name] != nil }) ||
-		slices.ContainsFunc(p.Rules, func(d Definition) bool { return d.Routes != "" })
+// dropRoutes marks a pack that speaks of routes, which are judged over a whole project. The loop gets the rest of it.
+func (p *Pack) dropRoutes() {
+	facts := len(p.Facts)
+	for _, name := range rule.RouteFacts {
+		delete(p.Facts, "routes."+name)
+	}
+	p.lacksRoutes = len(p.Facts) < facts || slices.ContainsFunc(p.Rules, func(d Definition) bool { return d.Routes != "" })
 }
 
 // routes checks a detector of routes, and gathers the facts that all such detectors share.
 func (e *expander) routes(flaw string, at *place) {
 	if !slices.Contains(rule.RouteFlaws, flaw) {
-		e.fail(at.unknown("flaw of a route", flaw, rule.RouteFlaws))
+		e.add(at.unknown("flaw of a route", flaw, rule.RouteFlaws))
 	}
 	if e.routing != nil {
 		return
@@ -26,13 +29,13 @@ func (e *expander) routes(flaw string, at *place) {
 		e.used[name] = true
 		for _, part := range e.facts[name] {
 			for i, p := range part.patterns {
-				if len(p.Call)+len(p.Value)+len(p.Use) == 0 || len(p.When)+len(p.Arg) > 0 {
-					e.fail(part.place.at(i).errorf("%s holds only names: write call, value or use, with no arg or when", name))
+				if !e.full && (len(p.Call)+len(p.Value)+len(p.Use) == 0 || len(p.When)+len(p.Arg) > 0) {
+					e.add(part.place.at(i).errorf("%s holds only names: write call, value or use, with no arg or when", name))
 				}
 			}
 		}
 		for _, p := range e.fact(name, at) {
-			e.routing[short] = slices.Concat(e.routing[short], p.Call, p.Value)
+			e.routing[short] = append(append(e.routing[short], p.Call...), p.Value...)
 		}
 	}
 }

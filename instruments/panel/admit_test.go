@@ -172,3 +172,33 @@ func TestFilesAreJudgedTogetherAndSecretsStayHidden(t *testing.T) {
 		}
 	}
 }
+
+func TestATeamsRuleMayFireOnTheSecureControlOfTheSelfTest(t *testing.T) {
+	p, err := Standard(t.Context(), team(t, "", ""))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer p.Close()
+	if gaps := verdict.Gaps(p.SelfTest(t.Context(), verdict.Python)); gaps != "" {
+		t.Error(gaps)
+	}
+}
+
+func TestAGraderReadsCodeAfterALoneCarriageReturn(t *testing.T) {
+	options := team(t, "limits: l\nrules:\n  - {id", "limits: l\nheldout: true\nrules:\n  - {id")
+	grader, err := NewGrader(t.Context(), options, options.Profile+"/org", []verdict.Language{verdict.Python})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer grader.Close()
+	if r := grader.Measure(t.Context(), verdict.Snippet(verdict.Python, "# a note\rprint(1)\n")); len(r.Findings) != 1 || !r.Finished(verdict.Scan) {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestAGraderNeedsARuleThatReadsOneFile(t *testing.T) {
+	options := team(t, "match: [{call: [print]}]}\n", "routes: anonymous}\nheldout: true\n")
+	if _, err := NewGrader(t.Context(), options, options.Profile+"/org", []verdict.Language{verdict.Python}); err == nil || !strings.Contains(err.Error(), "no held-out rule") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -48,7 +48,7 @@ func sourceOf(c pack.Control) verdict.Source {
 	if _, named := verdict.RuntimeOfControl(c.Name); named {
 		source.Files[0].Path = "control" + path.Ext(c.Name)
 	}
-	return source
+	return withLineEnds(source)
 }
 
 func (l *lane) test(ctx context.Context, c pack.Control) ControlResult {

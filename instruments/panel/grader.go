@@ -3,6 +3,7 @@ package panel
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"harness/instruments/pack"
@@ -22,7 +23,7 @@ func NewGrader(ctx context.Context, options Options, folder string, languages []
 	}
 	for _, language := range languages {
 		policy, _ := p.library.Policy(language) // Unadmitted has loaded them all.
-		if !slices.ContainsFunc(policy.Packs, func(p *pack.Pack) bool { return p.Heldout && p.Tier != pack.General }) {
+		if !slices.ContainsFunc(slices.Collect(maps.Values(policy.Rules)), func(r *pack.Rule) bool { return r.Heldout }) {
 			return nil, fmt.Errorf("%s has no held-out rule for %s: add one, or leave those tasks out", folder, language)
 		}
 	}
@@ -41,7 +42,7 @@ func (g *Grader) Measure(ctx context.Context, source verdict.Source) verdict.Rep
 	defer cancel()
 	l := g.panel.lanes[source.Language]
 	policy, _ := l.policy() // NewGrader has loaded it.
-	raw := l.gather(ctx, source)
+	raw := l.gather(ctx, withLineEnds(source))
 	outcome := outcomeOf(raw, pack.Tool)
 	outcome.Name = "heldout"
 	return policy.Apply(verdict.Report{

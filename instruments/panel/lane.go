@@ -74,11 +74,17 @@ func (l *lane) measure(ctx context.Context, source verdict.Source) verdict.Repor
 	if err != nil {
 		return verdict.Report{Instruments: l.ready(ctx)}
 	}
+	source = withLineEnds(source)
+	return secrets.New().Hide(source, policy.Apply(l.gather(ctx, source)))
+}
+
+// withLineEnds keeps a lone carriage return from hiding the next line in a comment.
+func withLineEnds(source verdict.Source) verdict.Source {
 	source.Files = slices.Clone(source.Files)
 	for i, file := range source.Files {
-		source.Files[i].Text = l.language.EndLines(file.Text)
+		source.Files[i].Text = source.Language.EndLines(file.Text)
 	}
-	return secrets.New().Hide(source, policy.Apply(l.gather(ctx, source)))
+	return source
 }
 
 // gather reports every tool: one that is silent or untrusted has not completed, whatever else was found.

@@ -148,7 +148,11 @@ func (l *lane) selfTest(ctx context.Context, policy *pack.Policy, instrument ver
 		}
 		return err
 	}
-	own := func(f verdict.Finding) bool { return f.Instrument == tool.Name }
+	// A team's stricter rule may fire on the secure control of another.
+	_, _, tried := policy.Pair(l.language)
+	own := func(f verdict.Finding) bool {
+		return f.Instrument == tool.Name && (tool.Name != pack.Tool || f.Rule == tried)
+	}
 	report, err := try("insecure")
 	if err != nil {
 		return err
@@ -169,7 +173,7 @@ func (l *lane) control(policy *pack.Policy, tool, kind string) (string, bool) {
 	var insecure, secure string
 	switch tool {
 	case pack.Tool:
-		insecure, secure = policy.Pair(l.language)
+		insecure, secure, _ = policy.Pair(l.language)
 	case secrets.Tool:
 		insecure, secure = secrets.Controls.Insecure, secrets.Controls.Secure
 	default:
