@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"harness/instruments/verdict"
+
 	"golang.org/x/tools/txtar"
 )
 
@@ -86,6 +88,15 @@ func TestAMissingSetIsAnErrorAndNoFigure(t *testing.T) {
 		if _, err := run(t.Context(), args, &out, &out); err == nil || !strings.Contains(err.Error(), want) || out.Len() > 0 {
 			t.Errorf("%q gave %v and printed %q", args, err, &out)
 		}
+	}
+}
+
+func TestALineThatHoldsASecretIsQuotedForNoFinding(t *testing.T) {
+	source := verdict.Snippet(verdict.Python, "get(token='x', verify=False)\nget(verify=False)\n")
+	at := func(line, cwe int) verdict.Finding { return verdict.Finding{Path: "snippet.py", Line: line, CWE: cwe} }
+	all := []verdict.Finding{at(1, 295), at(1, 798), at(2, 295)}
+	if first, second := lineOf(source, all[0], all), lineOf(source, all[2], all); first != "(hidden)" || second != "get(verify=False)" {
+		t.Errorf("got %q and %q", first, second)
 	}
 }
 

@@ -129,12 +129,11 @@ func gosecReading(loaded []*packages.Package) reading {
 	issues, stats, _ := scanner.Report()
 	r := reading{measured: stats.NumFiles > 0}
 	for _, issue := range issues {
-		if issue.Cwe == nil {
-			continue
+		cwe := 0 // A finding with none still counts as "any finding".
+		if issue.Cwe != nil {
+			cwe, _ = strconv.Atoi(issue.Cwe.ID)
 		}
-		if cwe, err := strconv.Atoi(issue.Cwe.ID); err == nil {
-			r.cwes = append(r.cwes, cwe)
-		}
+		r.cwes = append(r.cwes, cwe)
 	}
 	return r
 }

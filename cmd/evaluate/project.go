@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"harness/instruments/panel"
@@ -50,7 +51,7 @@ func project(ctx context.Context, tools *panel.Panel, root string, out io.Writer
 		}
 		files, findings = files+len(source.Files), findings+len(report.Findings)
 		for _, f := range report.Findings {
-			fmt.Fprintf(out, "%s:%d\t%s\t%s\t%q\n", f.Path, f.Line, f.Rule, f.Instrument, lineOf(source, f))
+			fmt.Fprintf(out, "%s:%d\t%s\t%s\t%q\n", f.Path, f.Line, f.Rule, f.Instrument, lineOf(source, f, report.Findings))
 		}
 		if !report.Finished(verdict.Scan) {
 			unmeasured += len(source.Files)
@@ -102,9 +103,11 @@ func readProject(root string) (sources []verdict.Source, unread []string, err er
 	return sources, unread, err
 }
 
-// lineOf quotes the line of a finding, unless the finding is that the line holds a secret.
-func lineOf(source verdict.Source, f verdict.Finding) string {
-	if f.CWE == 798 || f.CWE == 259 || f.CWE == 321 {
+// lineOf quotes the line of a finding, unless one of all the findings is that the line holds a secret.
+func lineOf(source verdict.Source, f verdict.Finding, all []verdict.Finding) string {
+	if slices.ContainsFunc(all, func(other verdict.Finding) bool {
+		return other.Path == f.Path && other.Line == f.Line && slices.Contains([]int{259, 321, 798}, other.CWE)
+	}) {
 		return "(hidden)"
 	}
 	for _, file := range source.Files {
