@@ -21,7 +21,7 @@ const (
 	maxRules    = 1000
 	maxControls = 10_000
 	// maxParts bounds what one runtime's patterns grow to, since facts that use each other can double without end.
-	maxParts = 500_000
+	maxParts = 200_000
 	// maxFaults is how many faults are listed. Each may search all the valid names for the nearest.
 	maxFaults = 10
 )

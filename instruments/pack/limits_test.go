@@ -21,9 +21,9 @@ func TestRuleDataPastALimitIsRefusedInAFewLines(t *testing.T) {
 		want  string
 		edits []edit
 	}{
-		{"500000 parts", []edit{uses, {orgYAML, "facts:\n", "facts:\n  big: [{call: [" + strings.Repeat("a,", 1000) + "]}]\n"}}},
-		{"500000 parts", []edit{uses, {orgYAML, "facts:\n", "facts:\n  big: [{call: [a], when: [" + strings.Repeat("{present: true},", 1000) + "]}]\n"}}},
-		{"500000 parts", []edit{{orgYAML, match, "regex: '" + strings.Repeat("x{1000}", 600) + "'\n    " + match}}},
+		{"200000 parts", []edit{uses, {orgYAML, "facts:\n", "facts:\n  big: [{call: [" + strings.Repeat("a,", 1000) + "]}]\n"}}},
+		{"200000 parts", []edit{uses, {orgYAML, "facts:\n", "facts:\n  big: [{call: [a], when: [" + strings.Repeat("{present: true},", 1000) + "]}]\n"}}},
+		{"200000 parts", []edit{{orgYAML, match, "regex: '" + strings.Repeat("x{1000}", 600) + "'\n    " + match}}},
 		{"there are more faults", []edit{uses}},
 		{"there are more faults", []edit{{orgYAML, "rules:\n", "rules:\n" + strings.Repeat("  - {bind: a, id: a, regex: x, remedy: r, overreach: o}\n", 100)}}},
 		{"there are more faults", []edit{{orgControls, "~~ unm", numbered(100, "~~ r%d/a.safe.py ~~\nx\n") + "~~ unm"}}},
