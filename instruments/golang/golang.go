@@ -32,6 +32,7 @@ type Options struct {
 type Instrument struct {
 	options Options
 	workers *pool
+	stubFor stubFinder // nil without rules
 
 	mu    sync.Mutex
 	found *toolchain
@@ -53,6 +54,9 @@ const (
 // New returns an instrument that starts nothing until it is used.
 func New(options Options) *Instrument {
 	i := &Instrument{options: options, workers: newPool(options.Rules)}
+	if options.Rules != nil {
+		i.stubFor = findStubs(options.Rules.Stubs)
+	}
 	if options.Spare.process != nil {
 		i.workers.give(options.Spare.process)
 	}
@@ -132,8 +136,8 @@ func (i *Instrument) resolveImports(ctx context.Context, chain *toolchain, work 
 		}
 		var stubs []sourceFile
 		for path := range resolved {
-			if work.Imports[path].Unresolved != "" && i.options.Rules != nil {
-				stubs = append(stubs, sourceFile{Text: stubFor(i.options.Rules.Stubs, path)})
+			if work.Imports[path].Unresolved != "" && i.stubFor != nil {
+				stubs = append(stubs, sourceFile{Text: i.stubFor(path)})
 			}
 		}
 		paths = slices.DeleteFunc(importPaths(stubs), func(path string) bool { return work.Imports[path] != resolution{} })

@@ -1,6 +1,7 @@
 package golang
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/ast"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"harness/instruments/lazy"
 	"harness/instruments/verdict"
@@ -17,25 +19,27 @@ import (
 
 var majorVersion = lazy.Regexp(`/v\d+(/|$)`)
 
-// stubFor returns the stub of a path or else of its last other major version, or "".
-func stubFor(stubs map[string]string, path string) string {
-	if stubs[path] != "" {
-		return stubs[path]
-	}
-	for _, other := range slices.Backward(slices.Sorted(maps.Keys(stubs))) {
-		if majorVersion().ReplaceAllString(other, "$1") == majorVersion().ReplaceAllString(path, "$1") {
-			return stubs[other]
+// stubFinder returns the stub of a path or else of its last other major version, or "".
+type stubFinder func(path string) string
+
+func findStubs(stubs map[string]string) stubFinder {
+	unversioned := func(path string) string { return majorVersion().ReplaceAllString(path, "$1") }
+	anyVersion := sync.OnceValue(func() map[string]string {
+		last := map[string]string{}
+		for _, path := range slices.Sorted(maps.Keys(stubs)) {
+			last[unversioned(path)] = stubs[path]
 		}
-	}
-	return ""
+		return last
+	})
+	return func(path string) string { return cmp.Or(stubs[path], anyVersion()[unversioned(path)]) }
 }
 
 // standIns imports a stub for each missing package that has one, and an empty package for each other.
 type standIns struct {
-	unit   *unit
-	stubs  map[string]string
-	made   map[string]*types.Package
-	broken error
+	unit    *unit
+	stubFor stubFinder
+	made    map[string]*types.Package
+	broken  error
 }
 
 func (s *standIns) Import(path string) (*types.Package, error) {
@@ -47,7 +51,7 @@ func (s *standIns) Import(path string) (*types.Package, error) {
 	}
 	s.made[path] = types.NewPackage(path, strings.ReplaceAll(strings.TrimPrefix(packageName(path), "go-"), "-", ""))
 	s.made[path].MarkComplete()
-	if text := stubFor(s.stubs, path); text != "" {
+	if text := s.stubFor(path); text != "" {
 		tree, err := parser.ParseFile(s.unit.fset, path, text, parser.SkipObjectResolution)
 		if s.unit.stubs = append(s.unit.stubs, tree); err == nil {
 			config := types.Config{Importer: s, IgnoreFuncBodies: true}
@@ -70,10 +74,11 @@ func (w *worker) scanWithStubs(u *unit, report *verdict.Report, outcome []verdic
 		u.record(report, outcome, nil, err)
 		return
 	}
-	if !u.InProgram && !u.isWorthStubbing(rules.Stubs()) {
+	stubFor := findStubs(rules.Stubs())
+	if !u.InProgram && !u.isWorthStubbing(stubFor) {
 		return
 	}
-	importer := &standIns{unit: u, stubs: rules.Stubs(), made: map[string]*types.Package{}}
+	importer := &standIns{unit: u, stubFor: stubFor, made: map[string]*types.Package{}}
 	isWhole, ok := u.prune(importer)
 	var findings []verdict.Finding
 	if err = importer.broken; err == nil && ok {
@@ -86,12 +91,12 @@ func (w *worker) scanWithStubs(u *unit, report *verdict.Report, outcome []verdic
 }
 
 // isWorthStubbing reports whether a missing import has a stub, or all of them are blank, as a database driver is.
-func (u *unit) isWorthStubbing(stubs map[string]string) bool {
+func (u *unit) isWorthStubbing(stubFor stubFinder) bool {
 	allBlank := true
 	for _, file := range u.files {
 		for _, spec := range file.Imports {
 			if path, _ := strconv.Unquote(spec.Path.Value); u.Imports[path].Unresolved != "" {
-				if stubFor(stubs, path) != "" {
+				if stubFor(path) != "" {
 					return true
 				}
 				allBlank = allBlank && spec.Name != nil && spec.Name.Name == "_"

@@ -14,7 +14,7 @@ import (
 const (
 	// maxFiles and maxBytes bound a profile with all that it names, or a folder of packs.
 	maxFiles = 1000
-	maxBytes = 8 << 20
+	maxBytes = 4 << 20
 	// maxEntries bounds a profile's layers, and its changes, each of which is compared with every rule.
 	maxEntries = 1000
 	// maxRules and maxControls bound one runtime, whose admission runs every rule on every control.

@@ -34,9 +34,9 @@ func TestRuleDataPastALimitIsRefusedInAFewLines(t *testing.T) {
 		}},
 		{"1000 layers", []edit{{profileYAML, "layers:\n", "layers:\n" + strings.Repeat("  - {tier: org}\n", maxEntries)}}},
 		{"1000 files", []edit{{profileYAML, "layers:\n", "layers:\n" + strings.Repeat("  - {tier: org, packs: org}\n", maxFiles/2)}}},
-		{"8 MiB", []edit{
+		{"4 MiB", []edit{
 			{"team/sum.py", "", strings.Repeat("x", 1<<20)},
-			{profileYAML, "suppress: [", "suppress: [" + strings.Repeat("{rule: shell, justification: j, control: sum.py},", 8)},
+			{profileYAML, "suppress: [", "suppress: [" + strings.Repeat("{rule: shell, justification: j, control: sum.py},", 4)},
 		}},
 		{"stubs.txtar is not a plain file", []edit{{"team/org/python/practice/org/stubs.txtar/x", "", "x"}}},
 	} {
