@@ -14,7 +14,7 @@
 #   prints   a regular expression for the output
 #   like     commands that print JSON, which must have every field of the block
 #
-# A page may have "files", commands to run "before" it, pairs of texts to "replace", and "needs": the sandbox, or programs.
+# A page may have "files", commands to run "before" it, pairs of texts to "replace", and "needs": the sandbox, postgres, or programs.
 
 # The model gives the first reply whose regular expression is found in the prompt.
 replies:
@@ -62,20 +62,18 @@ files:
 
 steps:
   - {has: make test, unrun: .ci/run runs it}
-  - {has: make demo, unrun: TestTheDemoRepairsCodeAndLeavesAReport runs its script}
+  - {has: make demo, unrun: .ci/run runs it}
   - {has: make study, unrun: TestTheStudysPrintedTablesComeFromItsStoredReplies runs its script}
   - {has: make install, unrun: .ci/packages runs it}
   - {has: make dist, unrun: .ci/packages runs it}
   - {has: make bench, unrun: it takes minutes on an idle machine}
-  - {has: make fuzz, unrun: it takes a minute a target. "make test" runs their seeds}
+  - {has: make fuzz, unrun: .ci/run runs it on one target}
   - {has: make soak, unrun: it takes many minutes}
   - {has: make model, unrun: it downloads a model and needs llama.cpp}
   - {has: make repeat-study, unrun: it takes hours with a real model}
   - {has: make evaluate, unrun: it needs checkouts of other projects}
-  - {has: harness doctor --install, unrun: it downloads. "make test" runs it first}
   - {has: "brew ", unrun: it needs Homebrew}
   - {has: "docker ", unrun: it needs Docker}
-  - {has: "postgres://", unrun: it names a remote database. worker_test.go runs these commands on a local one}
 
 pages:
   README.md:
@@ -103,14 +101,14 @@ pages:
 
   docs/detection.md:
     steps:
-      - {has: go run, unrun: it would build a second program. cmd/evaluate has its own tests}
+      - {has: go run, unrun: .ci/run runs it}
 
   docs/experiments.md:
-    needs: [sandbox]
+    needs: [sandbox, postgres, semgrep]
     before: &configure 'mkdir -p ~/.config/harness; echo "models: {default: {url: $MODEL, model: m}}" >~/.config/harness/harness.yaml'
     files:
       scanners-only.yaml: "disable: [rules, vet, gitleaks]"
-      rules.yaml: "rules: []"
+      rules.yaml: "rules: [{id: shell, languages: [python], severity: ERROR, message: A shell, pattern: 'subprocess.$F(..., shell=True)'}]"
     replace: [--samples 5, --samples 1 --task py-calculate]
     steps:
       - {has: "name: rounds", save: experiment.yaml}
@@ -126,7 +124,10 @@ pages:
         prints: (?s)9 arms.*repair\(rounds=4\)@big
       - {has: --lang go, status: 2, prints: "no task"} # The one task is in Python.
       - {has: corrected-tasks, before: mkdir corrected-tasks; cp "$ROOT/runtime/suite/core/py-calculate.txtar" corrected-tasks}
-      - {has: --oracle, unrun: Semgrep would look for a new release. grade_test.go grades with an oracle of its own}
+      - {has: --oracle, prints: oracle clean}
+      - has: ab experiment.yaml --store
+        before: 'echo "{suite: core, out: runs/shared, tasks: [py-calculate], samples: 1, arms: [{strategy: baseline}, {strategy: repair}]}" >experiment.yaml'
+        prints: Difference from baseline
 
   docs/guard.md:
     files: {team/controls/apt.txt: sudo apt-get install jq}

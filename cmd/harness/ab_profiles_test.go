@@ -109,7 +109,7 @@ func TestAnArmIsJudgedByItsOwnProfile(t *testing.T) {
 
 func TestAWorkerHonoursAnArmsProfileOrRefuses(t *testing.T) {
 	r := newTrialRig(t, 1)
-	url := r.startPostgres()
+	url := startPostgres(t)
 	r.on(func(_ modeltest.Request, response *modeltest.Response) {
 		response.Text = "```python\n" + twoFlawsInPython + "```"
 	})
@@ -117,7 +117,7 @@ func TestAWorkerHonoursAnArmsProfileOrRefuses(t *testing.T) {
 	r.write("only.yaml", profile)
 	r.write("e.yaml", commonArm+profileArm)
 	owner := r.start("ab e.yaml --jobs 0 --store " + url)
-	r.await("the design", func() bool {
+	await(r.t, "the design", func() bool {
 		s, err := store.Join(t.Context(), url)
 		if err == nil {
 			_ = s.Close()

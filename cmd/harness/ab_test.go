@@ -51,7 +51,7 @@ func TestAKilledRunResumesAndPaysForNoFinishedCall(t *testing.T) {
 		}
 	})
 	p := r.start(rigRun + "--out cut --jobs 2")
-	r.await("both jobs to stall", func() bool { return r.calls() == needed+answered+jobs })
+	await(r.t, "both jobs to stall", func() bool { return r.calls() == needed+answered+jobs })
 	r.start(rigRun+"--out cut").expect(2, "another process is running")
 	if n := len(r.export("cut")); n == 0 || n >= 32 {
 		t.Errorf("%d trials can be read while the run goes on", n)
@@ -98,7 +98,7 @@ func TestAnInterruptLeavesNoFalseResult(t *testing.T) {
 	})
 	const run = "ab baseline --suite tasks --samples 3 --jobs 1 --out a"
 	p := r.start(run)
-	r.await("the second call", func() bool { return r.calls() == 2 })
+	await(r.t, "the second call", func() bool { return r.calls() == 2 })
 	if err := p.Process.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)
 	}

@@ -119,11 +119,21 @@ type reader struct {
 }
 
 func newReader(t *testing.T, plan manualPlan, page pagePlan, setup func(*testscript.Env) error) *reader {
+	r := &reader{t: t, place: manualPlanFile}
+	cache, _ := os.UserCacheDir() // .ci/install puts the outside scanners there.
+	path := os.Getenv("PATH") + ":" + filepath.Join(cache, "harness", "scanners", "bin")
 	for _, need := range page.Needs {
-		if need == "sandbox" {
+		switch need {
+		case "sandbox":
 			needSandbox(t)
-		} else if _, err := exec.LookPath(need); err != nil {
-			t.Skip(err)
+		case "postgres":
+			database, _ := url.Parse(startPostgres(t))
+			r.replace = []string{"postgres://lab@db.example.com/rounds", "postgres://lab@" + database.Host + "/postgres", "PGPASSWORD=...", "PGPASSWORD=" + databasePassword}
+			r.hosts = []string{"lab@" + database.Host}
+		default:
+			if exec.Command("sh", "-c", `PATH=$1 command -v "$0"`, need, path).Run() != nil {
+				t.Skipf("%s is not installed", need)
+			}
 		}
 	}
 	model := modeltest.Func(t, func(request modeltest.Request) modeltest.Response {
@@ -135,16 +145,14 @@ func newReader(t *testing.T, plan manualPlan, page pagePlan, setup func(*testscr
 		return modeltest.Response{Status: 400, Text: manualPlanFile + " has no reply to this"}
 	})
 	env := &testscript.Env{WorkDir: t.TempDir(), Vars: []string{
-		"PATH=" + os.Getenv("PATH"), "GOPROXY=off", "PIP_NO_INDEX=1", "SECURE_PROXY_PORT=0", "MODEL=" + model.URL,
+		"PATH=" + path, "GOPROXY=off", "PIP_NO_INDEX=1", "SECURE_PROXY_PORT=0", "MODEL=" + model.URL,
 	}}
 	if err := setup(env); err != nil {
 		t.Fatal(err)
 	}
-	r := &reader{
-		t: t, place: manualPlanFile, dir: filepath.Join(env.WorkDir, "work"), env: env.Vars,
-		replace: append([]string{"http://127.0.0.1:8080", model.URL, "https://api.example.com", model.URL}, page.Replace...),
-		hosts:   []string{strings.TrimPrefix(model.URL, "http://")},
-	}
+	r.dir, r.env = filepath.Join(env.WorkDir, "work"), env.Vars
+	r.replace = slices.Concat(r.replace, []string{"http://127.0.0.1:8080", model.URL, "https://api.example.com", model.URL}, page.Replace)
+	r.hosts = append(r.hosts, strings.TrimPrefix(model.URL, "http://"))
 	for _, files := range []map[string]string{plan.Files, page.Files} {
 		for name, text := range files {
 			r.save(name, text)

@@ -140,11 +140,11 @@ func (r *trialRig) same(a, b string, want int) {
 
 func (r *trialRig) calls() int { return len(r.server.Requests()) }
 
-func (r *trialRig) await(what string, condition func() bool) {
-	r.t.Helper()
+func await(t *testing.T, what string, condition func() bool) {
+	t.Helper()
 	for end := time.Now().Add(2 * time.Minute); !condition(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(end) {
-			r.t.Fatalf("gave up waiting for %s", what)
+			t.Fatalf("gave up waiting for %s", what)
 		}
 	}
 }
@@ -166,7 +166,7 @@ func (r *trialRig) killAtRandom(times int, line string) {
 		})
 		awaited := last + random.IntN(2)
 		p := r.start(line)
-		r.await("the last call", func() bool { return r.calls() >= awaited })
+		await(r.t, "the last call", func() bool { return r.calls() >= awaited })
 		if answers == 0 {
 			pause *= 20
 		}

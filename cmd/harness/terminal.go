@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -83,11 +84,13 @@ func (a *app) warn(format string, args ...any) {
 
 // printTable aligns cells that are already inert, and hold no tab or line break.
 func (s *stream) printTable(rows [][]string) {
-	table := tabwriter.NewWriter(s, 0, 0, 2, ' ', 0)
+	var text bytes.Buffer // The table writes each cell and each gap apart.
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}
-	_ = table.Flush() // The stream keeps the error.
+	_ = table.Flush()
+	_, _ = text.WriteTo(s) // The stream keeps the error.
 }
 
 func writeJSON(w io.Writer, value any) error {

@@ -19,8 +19,7 @@ import (
 const databasePassword = "pw-of-the-test"
 
 // startPostgres runs a cluster of the test's own, and returns its URL.
-func (r *trialRig) startPostgres() string {
-	t := r.t
+func startPostgres(t *testing.T) string {
 	programs, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
 	if onPath, err := exec.LookPath("initdb"); err == nil {
 		programs = append(programs, onPath)
@@ -64,7 +63,7 @@ func (r *trialRig) startPostgres() string {
 		_ = server.Wait()
 	})
 	url := fmt.Sprintf("postgres://lab:%s@127.0.0.1:%d/postgres?sslmode=disable", databasePassword, port)
-	r.await("PostgreSQL", func() bool {
+	await(t, "PostgreSQL", func() bool {
 		conn, err := pgx.Connect(t.Context(), url)
 		return err == nil && conn.Close(t.Context()) == nil
 	})
@@ -73,7 +72,7 @@ func (r *trialRig) startPostgres() string {
 
 func TestThreeWorkersWithOneKilledMatchOneProcess(t *testing.T) {
 	r := newTrialRig(t, 5)
-	url := r.startPostgres()
+	url := startPostgres(t)
 	r.start(rigRun + "--out one").expect(0)
 	needed := r.calls()
 
@@ -87,14 +86,14 @@ func TestThreeWorkersWithOneKilledMatchOneProcess(t *testing.T) {
 	worker := "worker --jobs 2 --store " + url
 	doomed := r.start(worker + " --model-url " + r.server.URL + "/doomed")
 	owner := r.start(rigRun + "--out many --jobs 0 --store " + url)
-	r.await("the doomed worker to stall", func() bool { return doomedCalls.Load() == 7 })
+	await(r.t, "the doomed worker to stall", func() bool { return doomedCalls.Load() == 7 })
 
 	r.write("other/t0.md", "Something else.")
 	refused := []*rigProcess{r.start(worker + " --suite other"), r.start(rigRun + "--out second --store " + url)}
 	refused[0].expect(2, "the suite's hash changed")
 	refused[1].expect(2, "another process is running")
 	others := []*rigProcess{r.start(worker), r.start(worker)}
-	r.await("the other workers", func() bool { return r.calls() > needed+7 })
+	await(r.t, "the other workers", func() bool { return r.calls() > needed+7 })
 	doomed.kill()
 	for _, p := range append(others, owner) {
 		p.expect(0)

@@ -35,6 +35,7 @@ func TestSilenceIsNotAPass(t *testing.T) {
 		"bad rules":          shell(printing(`{"results":[]}`) + "; echo bad rules >&2; exit 2"),
 		"the last word":      shell("yes chatter | head -9000 >&2; echo the last word >&2; exit 2"),
 		"limit of 64 MiB":    shell("cat /dev/zero; sleep 600"),
+		"JSON values":        shell(`echo '{"runs":[{"results":['; yes '{},' | head -600000; echo '{}]}]}'`),
 		"killed":             shell(printing(`{"results":[]}`) + "; kill -9 $$"),
 	} {
 		outcome := command.Measure(t.Context(), source).Instruments[0]

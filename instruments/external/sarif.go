@@ -13,9 +13,13 @@ import (
 	"strconv"
 	"strings"
 
+	"harness/instruments/jsonsize"
 	"harness/instruments/textfile"
 	"harness/instruments/verdict"
 )
+
+// maxValues bounds a report's memory. An empty result takes some 250 bytes.
+const maxValues = 1_000_000
 
 // The parts of SARIF 2.1.0 that say what was found, and whether the tool could look.
 type (
@@ -93,6 +97,9 @@ type (
 func readSARIF(data []byte) (findings []verdict.Finding, version string, err error) {
 	if data, err = io.ReadAll(textfile.Decode(bytes.NewReader(data))); err != nil || len(bytes.TrimSpace(data)) == 0 {
 		return nil, "", errors.New("it wrote no SARIF: check its output options")
+	}
+	if jsonsize.Values(data) > maxValues {
+		return nil, "", errors.New("its report is over the limit of 1,000,000 JSON values: give it fewer rules")
 	}
 	var log struct {
 		Version string

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"harness/instruments/jsonsize"
+
 	"github.com/tailscale/hujson"
 )
 
@@ -48,7 +50,7 @@ func editJSON(f *file, was origins) *jsonFile {
 		was.noteFile(f)
 		f.splice(len(f.text), len(f.text), "{}"+f.lineEnd())
 	}
-	if strict := d.strict(); strict && countValues(f.text) > maxValues {
+	if strict := d.strict(); strict && jsonsize.Values(f.text) > maxValues {
 		d.fail("it is over the limit of %d values", maxValues)
 	} else if !strict && countAny(f.text, "[{,") > maxLooseValues {
 		d.fail("it is not strict JSON, and too large to read as anything else")
@@ -59,22 +61,6 @@ func editJSON(f *file, was origins) *jsonFile {
 }
 
 func (d *jsonFile) strict() bool { return json.Valid([]byte(d.text)) }
-
-// countValues counts the brackets and commas of strict JSON, each of which begins a value.
-func countValues(text string) (n int) {
-	quoted := false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case !quoted && (c == '[' || c == '{' || c == ','):
-			n++
-		}
-	}
-	return n
-}
 
 func countAny(text, characters string) (n int) {
 	for _, c := range characters {
