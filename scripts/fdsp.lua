@@ -1,6 +1,6 @@
 --- Ask for several plans to fix the problems, and try each in turn.
 local p = params {
-  plans = { 3, type = "integer", min = 1, doc = "plans to ask for" },
+  plans = { 3, type = "integer", min = 1, max = 100, doc = "plans to ask for" },
   rounds = { 1, type = "integer", min = 0, doc = "times to ask for plans" },
   system = { "prompts.plain", doc = "module that gives the system prompt" },
   fast_path = { "fastpath.clean", doc = "module that decides when to stop" },

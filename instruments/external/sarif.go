@@ -98,7 +98,7 @@ func readSARIF(data []byte) (findings []verdict.Finding, version string, err err
 	if data, err = io.ReadAll(textfile.Decode(bytes.NewReader(data))); err != nil || len(bytes.TrimSpace(data)) == 0 {
 		return nil, "", errors.New("it wrote no SARIF: check its output options")
 	}
-	if jsonsize.Values(data) > maxValues {
+	if jsonsize.Of(data).Values > maxValues {
 		return nil, "", errors.New("its report is over the limit of 1,000,000 JSON values: give it fewer rules")
 	}
 	var log struct {

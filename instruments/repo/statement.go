@@ -28,21 +28,15 @@ type statement struct {
 type locator func(offset int) (statement, bool)
 
 func newLocator(ctx context.Context, language verdict.Language, text string) locator {
-	var grammars []func() *syntax.Grammar
 	switch language.Runtime() {
 	case verdict.Go:
 		return goLocator(text)
-	case verdict.Python:
-		grammars = append(grammars, syntax.Python)
-	case verdict.JavaScript:
-		grammars = append(grammars, syntax.TSX, syntax.TypeScript)
-	default:
-	}
-	for _, grammar := range grammars {
-		if tree, err := grammar().Parse(ctx, text); err == nil {
+	case verdict.Python, verdict.JavaScript:
+		if tree, err := syntax.ParseFile(ctx, language, verdict.File{Text: text}); err == nil {
 			tree.Close() // Its nodes are copies.
 			return func(offset int) (statement, bool) { return treeStatement(tree.Root, offset) }
 		}
+	default:
 	}
 	return func(int) (statement, bool) { return statement{}, false }
 }

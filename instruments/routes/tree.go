@@ -3,7 +3,6 @@ package routes
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"harness/instruments/syntax"
@@ -11,23 +10,12 @@ import (
 )
 
 func readTree(ctx context.Context, language verdict.Language, file verdict.File) ([]*Term, error) {
-	grammars := []func() *syntax.Grammar{syntax.TSX, syntax.TypeScript}
-	switch language {
-	case verdict.Python:
-		grammars = []func() *syntax.Grammar{syntax.Python}
-	case verdict.TypeScript:
-		slices.Reverse(grammars)
+	tree, err := syntax.ParseFile(ctx, language, file)
+	if err != nil {
+		return nil, err
 	}
-	var first error
-	for _, grammar := range grammars {
-		tree, err := grammar().Parse(ctx, file.Text)
-		if err == nil {
-			tree.Close()
-			return block(tree.Root), nil
-		}
-		first = cmp.Or(first, err)
-	}
-	return nil, first
+	tree.Close() // Its nodes are copies.
+	return block(tree.Root), nil
 }
 
 // block puts JavaScript's function declarations first, as they are hoisted.

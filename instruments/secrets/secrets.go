@@ -54,6 +54,13 @@ var detector = sync.OnceValues(func() (*detect.Detector, error) {
 	for id, rule := range rules.Rules {
 		// These pass a whole line for what else is on it, so a comment could hide a key.
 		rule.Allowlists = slices.DeleteFunc(rule.Allowlists, func(a *config.Allowlist) bool { return a.RegexTarget == "line" })
+		for i, a := range rule.Allowlists {
+			// A copy leaves the trie of stop words behind, which takes 14 MB. They are then tried in turn, on matches alone.
+			rule.Allowlists[i] = &config.Allowlist{
+				MatchCondition: a.MatchCondition, Commits: a.Commits, Paths: a.Paths,
+				RegexTarget: a.RegexTarget, Regexes: a.Regexes, StopWords: a.StopWords,
+			}
+		}
 		rules.Rules[id] = rule
 	}
 	d := detect.NewDetector(rules)

@@ -10,6 +10,8 @@ import (
 	"io"
 	"net/http"
 
+	"harness/instruments/jsonsize"
+
 	"github.com/sashabaranov/go-openai"
 )
 
@@ -120,7 +122,7 @@ func readBody(response *http.Response) ([]byte, error) {
 		if err != nil {
 			return nil, unreachable(err)
 		}
-		if values, _ := CountJSON(body); values > maxReplyValues {
+		if size := jsonsize.Of(body); size.Values+size.Keys > maxReplyValues {
 			return nil, &EndpointError{
 				Status:  response.StatusCode,
 				Message: fmt.Sprintf("the reply holds over %d JSON values", maxReplyValues), Hint: hintURL,

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"harness/runtime/termtext"
+
 	"github.com/aymanbagabas/go-udiff"
 )
 
@@ -121,17 +123,9 @@ func fold(lines string) string {
 
 // shorten keeps the start of a diff, and spells out characters that do not show, such as a carriage return.
 func shorten(diff string) string {
-	var text strings.Builder
 	lines := strings.SplitN(strings.TrimSuffix(diff, "\n"), "\n", shownLines+1)
 	if len(lines) > shownLines {
 		lines[shownLines] = "…"
 	}
-	for _, r := range strings.Join(lines, "\n") {
-		if r == '\n' || r == '\t' || strconv.IsPrint(r) {
-			text.WriteRune(r)
-		} else {
-			text.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return text.String()
+	return termtext.Visible(strings.Join(lines, "\n"))
 }

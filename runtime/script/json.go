@@ -11,8 +11,8 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"harness/instruments/jsonsize"
 	"harness/instruments/spell"
-	"harness/runtime/model"
 )
 
 const (
@@ -59,8 +59,9 @@ func (r *run) jsonDecode(c call) int {
 // decode charges for the whole value first, since the machine cannot see a table that is still being built.
 func (r *run) decode(c call, data []byte) (lua.LValue, error) {
 	c.spend(len(data) / bytesPerStep)
-	values, tables := model.CountJSON(data)
-	size := len(data) + values*valueBytes + tables*tableBytes
+	counted := jsonsize.Of(data)
+	values := counted.Values + counted.Keys
+	size := len(data) + values*valueBytes + counted.Containers*tableBytes
 	if size > maxDecodedBytes {
 		return nil, fmt.Errorf("the values would take more than the limit of %d MiB", maxDecodedBytes>>20)
 	}

@@ -50,7 +50,7 @@ func editJSON(f *file, was origins) *jsonFile {
 		was.noteFile(f)
 		f.splice(len(f.text), len(f.text), "{}"+f.lineEnd())
 	}
-	if strict := d.strict(); strict && jsonsize.Values(f.text) > maxValues {
+	if strict := d.strict(); strict && jsonsize.Of(f.text).Values > maxValues {
 		d.fail("it is over the limit of %d values", maxValues)
 	} else if !strict && countAny(f.text, "[{,") > maxLooseValues {
 		d.fail("it is not strict JSON, and too large to read as anything else")
