@@ -360,6 +360,20 @@ func TestWhatLeavesTheMachineHasALimit(t *testing.T) {
 	}
 }
 
+func TestExtractIsChargedExceptForOneReadingOfEachReply(t *testing.T) {
+	// Reasoning takes no time to read, and counts as any other text.
+	server := modeltest.Func(t, func(modeltest.Request) modeltest.Response {
+		return modeltest.Response{Text: "<think>" + strings.Repeat("\n", 500_000) + "</think>\n" + fenced(fixed)}
+	})
+	if result := mustRun(t, job(t, `for _ = 1, 3 do keep(extract(model_chat("x"))) end`), server); result.Status != verdict.Clean {
+		t.Error(result.Note)
+	}
+	_, err := run(t, job(t, `local reply = model_chat("x"); for _ = 1, 3 do extract(reply) end`), server)
+	if !strings.Contains(fmt.Sprint(err), "step limit") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestNoBranchHidesAFailedEndpoint(t *testing.T) {
 	for _, source := range []string{
 		`parallel(3, function() model_chat("x") end)`,

@@ -3,6 +3,7 @@ package script
 import (
 	"errors"
 	"math"
+	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -46,6 +47,7 @@ func (r *run) modelChat(c call) int {
 	r.mayCall()
 	answer, err := r.host.Chat(r.ctx, r.turn(), request)
 	r.check(err)
+	r.freeSteps += extractSteps(answer.Text)
 	return c.give(r.value(c, answer))
 }
 
@@ -93,6 +95,12 @@ func message(c call, item lua.LValue) model.Message {
 	return m
 }
 
+// extractSteps is what extract costs if all of a text is code.
+func extractSteps(text string) int {
+	const byteSteps, lineSteps = 8, 64
+	return byteSteps*len(text) + lineSteps*strings.Count(text, "\n")
+}
+
 func (r *run) extract(c call) int {
 	text, finish := c.Get(1), ""
 	if table, ok := text.(*lua.LTable); ok {
@@ -100,7 +108,10 @@ func (r *run) extract(c call) int {
 	}
 	source := c.text("the reply's text", text)
 	c.charge(len(source))
-	c.spend(len(source))
+	steps := extractSteps(source)
+	free := min(steps, r.freeSteps)
+	r.freeSteps -= free
+	c.spend(steps - free)
 	code, err := reply.Extract(source, finish, r.input.Task.Language)
 	var failure *reply.Failure
 	if errors.As(err, &failure) {

@@ -83,6 +83,8 @@ type run struct {
 	branches int
 	// noteBytes and paramBytes count text that leaves the machine, and so its limit on memory.
 	noteBytes, paramBytes int
+	// freeSteps pays for one extract of each reply, or long replies could end a sound script. The budget bounds those.
+	freeSteps int
 	// badSetting says why a setting was refused.
 	badSetting error
 }
