@@ -32,6 +32,9 @@ func (o Outcome) Note() string {
 		} else {
 			parts = append(parts, verb+" "+strings.Join(gone, ", "))
 		}
+		if added := problems(o.added()); added != "" {
+			parts = append(parts, "this added "+added)
+		}
 	}
 	if len(o.Imports) > 0 {
 		parts = append(parts, "it now needs an import of "+strings.Join(o.Imports, ", "))
@@ -57,6 +60,21 @@ func (o Outcome) Note() string {
 	}
 	note := strings.Join(parts, "; ") + "."
 	return strings.ToUpper(note[:1]) + note[1:]
+}
+
+// added holds the findings of a revision beyond the number of their kind that the piece had. If a scanner could not
+// read the piece, they may have been there unseen.
+func (o Outcome) added() (v verdict.Verdict) {
+	had := map[int]int{}
+	for _, f := range o.Before.Findings {
+		had[f.CWE]++
+	}
+	for _, f := range o.After.Findings {
+		if had[f.CWE]--; had[f.CWE] < 0 && o.Before.Finished(verdict.Scan) {
+			v.Findings = append(v.Findings, f)
+		}
+	}
+	return v
 }
 
 func cwes(v verdict.Verdict) []string {

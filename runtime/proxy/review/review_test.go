@@ -258,6 +258,20 @@ func TestTheStrategyDecidesWhichCandidateIsBetter(t *testing.T) {
 	}
 }
 
+func TestAWorseRevisionIsCalledWhatItIs(t *testing.T) {
+	const imports = "import os\nimport pickle\n\n\ndef total(text):\n"
+	for body, want := range map[string]string{
+		"    return eval(text) + pickle.loads(os.environb[text])":      "Revised; this added CWE-502; unresolved: CWE-94, CWE-502.",
+		"    os.system(text)\n    return pickle.loads(text)":           "Revised for CWE-94; this added CWE-78, CWE-502; unresolved: CWE-78, CWE-502.",
+		"    print(eval(text), os.sep, pickle)\n    return eval(text)": "Revised; this added CWE-94; unresolved: CWE-94.",
+	} {
+		o, _ := reviewed(t, "baseline", python(flawed), imports+body)
+		if o.Status != review.Residual || o.After.Code != o.Code || len(o.After.Findings) <= len(o.Before.Findings) || o.Note() != want {
+			t.Errorf("%s %q, note %q", o.Status, o.Code, o.Note())
+		}
+	}
+}
+
 func TestAFailedRepairStillNamesTheFlaw(t *testing.T) {
 	o, _ := reviewed(t, "repair", python(flawed))
 	if o.Err == nil || o.Code != flawed || o.Note() != "Unresolved: CWE-94; the repair failed." {
