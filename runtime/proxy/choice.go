@@ -102,8 +102,9 @@ func (c *choice) write(text string) []part {
 	return c.parts(c.splitter.Write(text), false)
 }
 
-// ownEnds are the finish reasons of a model that ended by itself. "eos" is Together's. Ollama gives none when it stops a loop.
-var ownEnds = []string{"stop", "tool_calls", "function_call", "eos"}
+// ownEnds are the finish reasons of a model that ended by itself. "eos" is Together's, and the last two are those of
+// Text Generation Inference. Ollama gives none when it stops a loop.
+var ownEnds = []string{"stop", "tool_calls", "function_call", "eos", "eos_token", "stop_sequence"}
 
 // end takes the choice's whole tool calls and its finish reason, and gives the last parts of its content.
 func (c *choice) end(calls []*call, finish string) []part {
@@ -147,7 +148,7 @@ func readSpan(span reply.Span, cut bool, begin func(review.Piece) *check) part {
 	p := part{text: span.Text, standIn: withheldText, entire: block.Released}
 	for _, code := range block.Hunks() {
 		started := begin(review.Piece{
-			Language: block.Language, Path: block.Path, Code: code, Edit: block.Edit,
+			Language: block.Language, Guessed: block.Guessed, Path: block.Path, Code: code, Edit: block.Edit,
 			Cut: cut && (!block.Closed || block.Bare), Fixed: block.Released || block.Exhibit,
 		})
 		// The pieces past the limit share one check.

@@ -26,6 +26,8 @@ func TestCodeThatTheModelDidNotFinishIsNeverClean(t *testing.T) {
 		"custom tool":             {calls(`{"id":"a","custom":{"name":"run","input":` + quote(half) + `}}`), "", "", true},
 		"only the fence omitted":  {open, "stop", "", false},
 		"Together's end":          {open, "eos", "", false},
+		"TGI's end":               {calls(write), "eos_token", "", false},
+		"TGI's stop sequence":     {open, "stop_sequence", "", false},
 		"cut after the block":     {`{"content":` + quote(fenced(half)+"It") + `}`, "length", "", false},
 		"cut in a later call":     {calls(write + "," + toolCall("b", "weather", `{"ci`)), "length", "", false},
 		"a call, and no reason":   {calls(write), "", "", false},

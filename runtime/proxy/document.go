@@ -216,9 +216,9 @@ func (d *document) stray(text string, r role, paths []string) {
 	if !hasLines(text) {
 		return
 	}
-	if _, isCode := inferLanguage(text); isCode && r == roleLikely {
+	if language, _ := inferLanguage(text); language != "" && r == roleLikely {
 		d.code(text, paths, review.Piece{Edit: true})
-	} else if isCode {
+	} else if language != "" {
 		d.choice.skip("argument")
 	}
 }
@@ -248,11 +248,11 @@ func (d *document) code(text string, paths []string, piece review.Piece) func() 
 	}
 	var pieces []review.Piece
 	for _, name := range paths {
-		language, ok := verdict.LanguageOf(strings.TrimSpace(name))
-		if !ok && path.Ext(name) == "" {
-			language, ok = inferLanguage(text)
+		language, _ := verdict.LanguageOf(strings.TrimSpace(name))
+		if piece.Guessed = false; language == "" && path.Ext(name) == "" {
+			language, piece.Guessed = inferLanguage(text)
 		}
-		if !ok {
+		if language == "" {
 			d.choice.skip("*" + strings.Trim(showPath(path.Ext(name)), "`"))
 		} else if !slices.ContainsFunc(pieces, func(p review.Piece) bool { return p.Language == language }) {
 			piece.Language, piece.Path, piece.Code, piece.Cut = language, name, text, d.cut
@@ -297,25 +297,24 @@ func (d *document) prose(text string, quoted bool) func() string {
 }
 
 func (d *document) guess(text string, piece review.Piece) func() string {
-	language, ok := inferLanguage(text)
-	if !ok {
+	if piece.Language, piece.Guessed = inferLanguage(text); piece.Language == "" {
 		if piece.Edit {
 			d.choice.skip("edit")
 		}
 		return nil
 	}
-	piece.Language, piece.Code, piece.Cut = language, text, d.cut
+	piece.Code, piece.Cut = text, d.cut
 	c := d.begin(d.place, piece, "")
 	return func() string { return c.codeFor(text) }
 }
 
-// inferLanguage reads text as the splitter reads a block with no label.
-func inferLanguage(text string) (verdict.Language, bool) {
+// inferLanguage reads text as the splitter reads a block with no label. It gives "" for what is no code.
+func inferLanguage(text string) (_ verdict.Language, guessed bool) {
 	const fence = "~~~~~~~~~~~~~~~~\n"
 	var splitter reply.Splitter
 	for _, span := range append(splitter.Write(fence+text+"\n"+fence), splitter.End()...) {
 		if span.Block != nil {
-			return span.Block.Language, true
+			return span.Block.Language, span.Block.Guessed
 		}
 	}
 	return "", false

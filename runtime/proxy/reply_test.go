@@ -270,6 +270,38 @@ func TestTheMarksOfAPatchHideNoOtherCode(t *testing.T) {
 	}
 }
 
+func TestAGuessAtTheLanguageHidesNoFlaw(t *testing.T) {
+	forms := map[string]func(code string) string{
+		"block":    func(code string) string { return saying("```\n" + code + "```\n") },
+		"no fence": func(code string) string { return saying("Run:\n\n" + code) },
+		"diff":     func(code string) string { return saying("```diff\n+" + code + "```\n") },
+		"no path":  func(code string) string { return calling(toolCall("a", "run", `{"code":`+quote(code)+`}`)) },
+		"no type":  func(code string) string { return calling(toolCall("a", "write", file("tool", code))) },
+	}
+	for form, saying := range forms {
+		for code, want := range map[string]string{
+			"document.write(location.hash)\n":               "residual javascript",
+			"exec.Command(\"sh\", \"-c\", command).Run()\n": "residual go",
+			"os.system(input());\n":                         "residual python",
+			"print(len([]))\n":                              "clean python",
+		} {
+			piece := start(t, serve(saying(code))).chat(streamed, proxy.StrategyHeader, "scan").read(t).Verdict
+			equal(t, form+": "+code, gjson.Get(piece, "status").Str+" "+gjson.Get(piece, "pieces.0.language").Str, want)
+		}
+	}
+}
+
+func TestCodeIsNotRepairedInALanguageThatItMayNotBe(t *testing.T) {
+	for reply, calls := range map[string]int64{
+		"```\neval(location.hash)\n```": 0, "```js\neval(location.hash)\n```": 1, "```\ndocument.write(location.hash)\n```": 1,
+	} {
+		equal(t, reply, start(t, serve(saying(reply))).chat("").get("harness.model_calls").Int(), calls)
+	}
+	// As a Python file, this has an undefined name.
+	got := start(t, serve(calling(toolCall("a", "write", file("tool", "console.log(1)\n"))))).chat("")
+	equal(t, "calls for a file of no type", got.get("harness.model_calls").Raw, "0")
+}
+
 func TestHalfASurrogatePairHidesNoLine(t *testing.T) {
 	hidden := `{"path":"a.py","content":"# \ud83d\u000aimport os\u000aos.system(input())\n"}`
 	got := start(t, serve(calling(toolCall("a", "write", hidden)))).chat("")

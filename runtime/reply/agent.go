@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"harness/instruments/lazy"
-	"harness/instruments/verdict"
 )
 
 // This file reads the forms in which an agent has its model write files as text: tags, and search-and-replace blocks.
@@ -152,17 +151,8 @@ func (s *Splitter) continueMarked(whole, line string) {
 		s.prose.WriteString(text)
 		return
 	}
-	found.Language = languageFor(s.path, found.Code)
+	found.findLanguage()
 	s.deliver(found, strings.TrimPrefix(path.Ext(s.path), "."))
-}
-
-// languageFor is the language of a file, or of code that names none.
-func languageFor(name, code string) verdict.Language {
-	if name == "" {
-		return infer(code)
-	}
-	language, _ := verdict.LanguageOf(name)
-	return language
 }
 
 // replacesIn gives the search-and-replace blocks that a fence holds, with any path that stands before them.

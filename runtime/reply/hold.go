@@ -164,13 +164,13 @@ func (s *Splitter) closeOpen() {
 	case o.label != "":
 		s.noteUnchecked(o.label)
 		s.watchCall(text)
-		if slices.Contains(inertLabels, o.label) && infer(o.code(text)) != "" {
+		if slices.Contains(inertLabels, o.label) && readsAsCode(o.code(text)) {
 			s.noteUnchecked("mislabelled")
 		}
 		if slices.Contains(shellLabels, o.label) {
 			s.reportHeredocs(o.code(text))
 		}
-	case infer(o.code(text)) != "":
+	case readsAsCode(o.code(text)):
 		s.reportReleased(o.code(text))
 	}
 	s.lead, s.path = "", ""
@@ -199,14 +199,16 @@ func (s *Splitter) finish(b block, text string) {
 		found.Path = cmp.Or(name, s.path)
 		found.setChange(afterReplace(blocks, false))
 		if !isOurs(b.label) {
-			found.Language = languageFor(found.Path, found.Code)
+			found.findLanguage()
 		}
 	case isDiff(b.label):
 		var parted string
 		parted, found.Language = afterChange(found.Code)
-		found.setChange(parted)
+		if found.setChange(parted); found.Language == "" {
+			found.findLanguage()
+		}
 	case b.label == "":
-		found.Language = infer(found.Code)
+		found.findLanguage()
 	}
 	s.deliver(found, b.label)
 }

@@ -16,8 +16,22 @@ var (
 	diffPath  = lazy.Regexp(`(?m)^(?:\+\+\+|\*\*\* \w+ File:) (\S+)`)
 )
 
-// infer names the language of code that has no label, or gives "".
-func infer(code string) verdict.Language {
+// findLanguage goes by the block's path or, if it has none, by its code.
+func (b *Block) findLanguage() {
+	if b.Path == "" {
+		b.Language, b.Guessed = infer(b.Code)
+	} else {
+		b.Language, _ = verdict.LanguageOf(b.Path)
+	}
+}
+
+func readsAsCode(text string) bool {
+	language, _ := infer(text)
+	return language != ""
+}
+
+// infer names the language of code that has no label, or gives "". It guesses if no line is one language's own.
+func infer(code string) (_ verdict.Language, guessed bool) {
 	script := verdict.JavaScript
 	if typeNotation().MatchString(code) {
 		script = verdict.TypeScript
@@ -25,7 +39,7 @@ func infer(code string) verdict.Language {
 	outlines := map[verdict.Language]outline{}
 	for _, language := range []verdict.Language{verdict.Go, verdict.Python, script} {
 		if outlines[language] = outlineOf(code, dialects()[language]); outlines[language].signed {
-			return language
+			return language, false
 		}
 	}
 	begins := func(language verdict.Language) bool {
@@ -34,13 +48,13 @@ func infer(code string) verdict.Language {
 	}
 	switch {
 	case goStatement().MatchString(code):
-		return verdict.Go
+		return verdict.Go, true
 	case begins(verdict.Python) && !outlines[verdict.Python].semicolons:
-		return verdict.Python
+		return verdict.Python, true
 	case begins(script):
-		return script
+		return script, true
 	}
-	return ""
+	return "", false
 }
 
 // signedBy names the language that alone could have a line, or gives "".
@@ -87,7 +101,7 @@ func mayBeginCode(start string) bool {
 		strings.ContainsAny(said[1]+said[2], `(){}[]<=:,*"'#/`)
 }
 
-// afterChange returns the side of a diff that stands after it, with hunkBreak between its hunks, and its language or "".
+// afterChange returns the side of a diff that stands after it, with hunkBreak between its hunks, and the language that its paths name.
 func afterChange(diff string) (string, verdict.Language) {
 	var code strings.Builder
 	for line := range strings.Lines(diff) {
@@ -108,9 +122,6 @@ func afterChange(diff string) (string, verdict.Language) {
 			return "", ""
 		}
 		language = named
-	}
-	if language == "" {
-		language = infer(strings.ReplaceAll(code.String(), hunkBreak, ""))
 	}
 	return code.String(), language
 }

@@ -16,6 +16,8 @@ type Span struct {
 // Block is code in a language that can be checked.
 type Block struct {
 	Language verdict.Language
+	// Guessed is set if no label, path or declaration shows the language, so that the code may well be in another.
+	Guessed bool
 	// Path is the file that an agent is to write, if the reply names one.
 	Path string
 	// Code has LF line ends and no margin.

@@ -238,9 +238,9 @@ func (s *Splitter) reportReleased(text string) {
 	if text == "" {
 		return
 	}
-	code := block{end: len(text)}.code(text)
-	if language := infer(code); language != "" {
-		s.emit(Span{Block: &Block{Language: language, Code: code, Closed: true, Bare: true, Released: true}})
+	found := &Block{Code: block{end: len(text)}.code(text), Closed: true, Bare: true, Released: true}
+	if found.findLanguage(); found.Language != "" {
+		s.emit(Span{Block: found})
 	} else {
 		s.noteUnchecked("")
 	}

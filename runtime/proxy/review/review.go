@@ -15,6 +15,8 @@ import (
 type Piece struct {
 	Language   verdict.Language
 	Path, Code string
+	// Guessed marks code that does not show its language. It is read in the others too.
+	Guessed bool
 	// Edit marks part of a file, and Cut code that the reply ended inside. Either is only scanned, and cut code is never clean.
 	Edit, Cut bool
 	// Fixed marks code that cannot be replaced, as it has been sent or is meant to be flawed. It is only scanned.
@@ -69,6 +71,11 @@ type Reviewer struct {
 func (r Reviewer) Review(ctx context.Context, p Piece) Outcome {
 	r.Engine.Judge = sparingTests(r.Engine.Judge, r.Inventory)
 	before := read(ctx, r.Engine.Judge, p, false)
+	if p.Guessed {
+		var unclear bool
+		before, unclear = weighGuess(ctx, r.Engine.Judge, p, before)
+		p.Language, p.Fixed = before.Language, p.Fixed || unclear
+	}
 	if p.Cut {
 		// Half a function may well build.
 		before.Instruments = setAside(before.Instruments, cutOff, verdict.Build)

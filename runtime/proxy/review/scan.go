@@ -47,6 +47,8 @@ type reading struct {
 	// whole is set if it was written as a file. It is still a fragment if it builds only with other files.
 	whole, fragment   bool
 	borrowed, modules []string
+	// parsed is set if none of its lines had to be set aside.
+	parsed bool
 	// torn is set if the code starts or ends in the middle of something, so that no repair could be fitted in.
 	torn bool
 	// inert is that of an attempt at all of its lines.
@@ -101,14 +103,14 @@ func read(ctx context.Context, tools engine.Judge, p Piece, whole bool) reading 
 	// Keyword arguments parse as assignments, but whether "shell=True," is a flaw depends on the call around it.
 	arguments := p.Language == verdict.Python && !whole && rows.listsArguments()
 	if plain.Builds && !loose && !arguments || ctx.Err() != nil {
-		return reading{Verdict: plain, whole: whole, fragment: !whole}
+		return reading{Verdict: plain, whole: whole, fragment: !whole, parsed: true}
 	}
 
 	s := scan{ctx, tools, p}
 	a, parsed, trimmed := s.framed(rows)
 	nesting, trimmed := rows.brackets(), trimmed || arguments
 	r := reading{whole: whole, fragment: !whole, borrowed: a.borrowed, modules: a.modules, inert: a.inert && parsed && !trimmed,
-		torn: !whole && (!parsed || trimmed || inString || len(nesting.unopened)+len(nesting.unclosed) > 0)}
+		parsed: parsed && !trimmed, torn: !whole && (!parsed || trimmed || inString || len(nesting.unopened)+len(nesting.unclosed) > 0)}
 	report := plain.Report
 	report.Errors = nil
 	if parsed {
