@@ -63,7 +63,7 @@ design, and 3 if the run stopped early or something could not be measured.`,
 		},
 	}
 	flags := cmd.Flags()
-	o.register(flags, "the suite (default: core)", "samples to run at once (0: leave them to workers)")
+	o.register(flags, "the `suite` of tasks: a folder, a file, or core (default: core)", "samples to run at once (0, with --store: leave them to workers)")
 	flags.StringArrayVar(&o.flagged.Tasks, "task", nil, "only the tasks whose id matches this `glob` (repeatable)")
 	o.flagged.Samples = flags.Int("samples", experiment.DefaultSamples, "runs of each arm on each task")
 	flags.Int64Var(&o.flagged.Seed, "seed", 0, "the seed of every request, and of math.random")

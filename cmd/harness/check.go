@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -120,7 +121,9 @@ func (a *app) checkFile(ctx context.Context, tools *panel.Panel, path string, la
 	byExtension, _ := verdict.LanguageOf(path)
 	language = cmp.Or(language, byExtension)
 	code, err := a.readInput(ctx, path)
-	if err == nil && language == "" {
+	if errors.Is(err, syscall.EISDIR) {
+		err = fmt.Errorf(`%s is a folder: name its files, or use "harness scan"`, path)
+	} else if err == nil && language == "" {
 		err = fmt.Errorf("%s: %w", path, errUnknownLanguage)
 	}
 	if err != nil {

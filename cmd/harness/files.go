@@ -12,6 +12,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"harness/instruments/textfile"
+	"harness/instruments/verdict"
 )
 
 // readInput reads a file, or standard input for "-".
@@ -81,6 +82,17 @@ func createOutput(path string) (*outputFile, error) {
 		return nil, fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return &outputFile{pending}, nil
+}
+
+// storeFiles are those of an experiment's folder, which a shell's completion offers for any file in it.
+var storeFiles = []string{"experiment.db", "experiment.db-wal", "experiment.db-shm", "experiment.lock", "experiment.url"}
+
+// createReport is createOutput for a report, which must not take the place of the kind of file that it is about.
+func createReport(path string) (*outputFile, error) {
+	if _, isCode := verdict.LanguageOf(path); isCode || slices.Contains(storeFiles, filepath.Base(path)) {
+		return nil, fmt.Errorf("cannot write a report to %s: that name is for code or a stored experiment, so choose another", path)
+	}
+	return createOutput(path)
 }
 
 func (f *outputFile) commit(text string) error {

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,31 +13,6 @@ import (
 	"harness/instruments/spell"
 	"harness/instruments/verdict"
 )
-
-func flagError(cmd *cobra.Command, err error) error {
-	if unknown, ok := err.(*pflag.NotExistError); ok && unknown.GetSpecifiedShortnames() == "" { //nolint:errorlint // pflag does not wrap it.
-		var names []string
-		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
-		given := "--" + unknown.GetSpecifiedName()
-		hint := spell.Hint(given, names)
-		// The start of a name, as --out is of --output, is nearer than any slip.
-		if i := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, given) }); i >= 0 {
-			hint = fmt.Sprintf("did you mean %q?", names[i])
-		}
-		return fmt.Errorf("%w: %s", err, hint)
-	}
-	return fmt.Errorf("%w: see \"%s --help\"", err, cmd.CommandPath())
-}
-
-// arguments accepts from least to most arguments, and shows the usage line otherwise. A negative most is no limit.
-func arguments(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < least || most >= 0 && len(args) > most {
-			return fmt.Errorf("usage: %s", cmd.UseLine())
-		}
-		return nil
-	}
-}
 
 // languageFlag is --lang. It is empty until set.
 type languageFlag struct{ verdict.Language }
@@ -71,8 +48,10 @@ func (f *formatFlag) register(cmd *cobra.Command, valid []string, more string) {
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(valid, cobra.ShellCompDirectiveNoFileComp))
 }
 
-// resolve settles name. With neither flag, implied counts if it is a format.
-func (f *formatFlag) resolve(flags *pflag.FlagSet, implied string) error {
+// resolve settles name. With neither flag, the extension of output counts if it names a format.
+func (f *formatFlag) resolve(flags *pflag.FlagSet, output string) error {
+	implied := strings.ToLower(strings.TrimPrefix(filepath.Ext(output), "."))
+	implied = cmp.Or(map[string]string{"htm": "html", "markdown": "md"}[implied], implied)
 	switch given := flags.Changed("format"); {
 	case f.json && given && f.name != "json":
 		return fmt.Errorf("--json and --format %s disagree: pass one", f.name)

@@ -39,7 +39,7 @@ Without --oracle or --heldout, an earlier oracle's results stay.`,
 			return resumable(a.conclude(cmd.Context(), s, s.Name(), asJSON))
 		},
 	}
-	o.register(cmd.Flags(), "the suite to grade with (default: the experiment's)", "trials to grade at once")
+	o.register(cmd.Flags(), "the `suite` to grade with (default: the experiment's)", "trials to grade at once")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the results as JSON")
 	return cmd
 }

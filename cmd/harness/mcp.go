@@ -48,7 +48,6 @@ The log goes to standard error. Closing standard input, Ctrl-C or SIGTERM cancel
 	}
 	o.register(cmd.Flags())
 	addTreeFlags(cmd)
-	cmd.MarkFlagsMutuallyExclusive("selftest", "http")
 	_ = cmd.RegisterFlagCompletionFunc("strategy", completeStrategy)
 	return cmd
 }

@@ -118,6 +118,8 @@ func (o *mcpOptions) resolve(c *config, flags *pflag.FlagSet) error {
 	}
 	o.token = strings.TrimSpace(cmp.Or(os.Getenv(mcpTokenVariable), os.Getenv(tokenEnv)))
 	switch {
+	case o.http != "" && o.selftest:
+		return errors.New("--selftest and --http disagree: pass one")
 	case o.http != "" && o.token == "" && tokenEnv != "":
 		return errors.New("the variable that mcp.token_env names is not set: export it")
 	case o.deadline < time.Second:

@@ -17,6 +17,8 @@ type progress struct {
 	rounds map[string]int
 	kept   *verdict.Verdict
 	fixed  int
+	// sawClean is set once a round is clean.
+	sawClean bool
 }
 
 func newProgress(out *stream) *progress {
@@ -33,6 +35,7 @@ func (p *progress) observe(event engine.Event) {
 	case engine.Answered:
 		p.show("measuring")
 	case engine.Judged:
+		p.sawClean = p.sawClean || event.Verdict.Status == verdict.Clean
 		p.line.println(fmt.Sprintf("round %d: %s", p.rounds[event.Branch], out.note(*event.Verdict)))
 	case engine.Kept:
 		if p.kept != nil {
@@ -49,6 +52,13 @@ func (p *progress) observe(event engine.Event) {
 		p.line.println(out.paint(dim, toolProgress(event)))
 	case engine.Noted:
 		p.line.println(out.paint(dim, "  "+oneLine(event.Text)))
+	}
+}
+
+// conclude explains a clean round that is followed by another verdict, which would look like a fault.
+func (p *progress) conclude(result engine.Result) {
+	if p.sawClean && result.Status != verdict.Clean {
+		p.line.println(p.line.out.paint(dim, "  the strategy did not answer with the code of a clean round: --trace FILE shows that code"))
 	}
 }
 

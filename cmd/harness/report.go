@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,7 +29,7 @@ func (a *app) reportCommand() *cobra.Command {
   harness report results --lang go`,
 		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := format.resolve(cmd.Flags(), strings.TrimPrefix(filepath.Ext(output), ".")); err != nil {
+			if err := format.resolve(cmd.Flags(), output); err != nil {
 				return err
 			}
 			s, err := store.Open(cmd.Context(), args[0])
@@ -54,7 +53,7 @@ func (a *app) reportCommand() *cobra.Command {
 }
 
 func saveReport(ctx context.Context, path string, reader trial.Reader, format, control string, subset stats.Subset) error {
-	file, err := createOutput(path)
+	file, err := createReport(path)
 	if err != nil {
 		return err
 	}

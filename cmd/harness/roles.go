@@ -68,9 +68,7 @@ func (r roleSettings) overlay(over roleSettings) roleSettings {
 
 func sameAddress(a, b string) bool { return strings.TrimRight(a, "/") == strings.TrimRight(b, "/") }
 
-const noModelAdvice = "no model is configured: set SECURE_HARNESS_MODEL_URL and SECURE_HARNESS_MODEL, or name a harness.yaml with --config"
-
-var errNoModel = errors.New(noModelAdvice + ", or pass --replay FILE")
+var errNoModel = errors.New("no model is configured: set SECURE_HARNESS_MODEL_URL and SECURE_HARNESS_MODEL, or name a harness.yaml with --config")
 
 // role is a role's settings in force. One with no address of its own starts from the default role's, key and all.
 func (c *config) role(name string) roleSettings {
@@ -135,9 +133,6 @@ func (c *config) client() (model.Chatter, error) {
 // clientFor calls an experiment's models, at the addresses and with the keys that are configured here.
 func (c *config) clientFor(models map[string]trial.Model) (*model.Client, error) {
 	endpoints, err := c.endpoints()
-	if errors.Is(err, errNoModel) {
-		err = errors.New(noModelAdvice)
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -155,5 +150,5 @@ type noModel struct{}
 func (noModel) Roles() []string { return []string{model.DefaultRole} }
 
 func (noModel) Chat(context.Context, model.Request) (model.Reply, error) {
-	return model.Reply{}, errNoModel
+	return model.Reply{}, fmt.Errorf("%w, or pass --replay FILE", errNoModel)
 }

@@ -4,8 +4,6 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
-
-	"harness/instruments/spell"
 )
 
 // app is the process as commands see it.
@@ -47,21 +45,13 @@ configuration or script, 3 unmeasured or the model failed.`,
 		a.proxyCommand(), a.mcpCommand(), a.guardCommand(), a.setupCommand(),
 		a.doctorCommand(), a.versionCommand(), a.manPagesCommand(),
 	)
+	addStrictBuiltins(root)
 	return root
 }
 
-// group is a command that only holds others. Unlike cobra's default, it fails on an unknown one.
+// group is a command that only holds others.
 func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, RunE: func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return cmd.Help()
-		}
-		var names []string
-		for _, command := range commands {
-			names = append(names, command.Name())
-		}
-		return spell.Unknown("command", args[0], names)
-	}}
+	cmd := &cobra.Command{Use: use, Short: short, RunE: chooseCommand}
 	cmd.AddCommand(commands...)
 	return cmd
 }

@@ -6,8 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -70,7 +72,6 @@ what remains wrong go to standard error.`,
 	flags.BoolVar(&o.json, "json", false, "print the verdict as JSON")
 	flags.BoolVarP(&o.quiet, "quiet", "q", false, "show no progress")
 	addModelFlags(flags)
-	cmd.MarkFlagsMutuallyExclusive("record", "replay")
 	_ = cmd.RegisterFlagCompletionFunc("set", completeSetting)
 	return cmd
 }
@@ -135,13 +136,16 @@ func (a *app) run(ctx context.Context, c *config, o runOptions) error {
 }
 
 func (a *app) runWithProgress(ctx context.Context, e engine.Engine, job engine.Job, quiet bool) (engine.Result, error) {
-	job.Ask = askOnTerminal
-	if !quiet {
-		p := newProgress(a.stderr)
-		defer p.line.close()
-		job.Observe, job.Ask = p.observe, p.ask
+	if quiet {
+		job.Ask = askOnTerminal
+		return e.Run(ctx, job)
 	}
-	return e.Run(ctx, job)
+	p := newProgress(a.stderr)
+	defer p.line.close()
+	job.Observe, job.Ask = p.observe, p.ask
+	result, err := e.Run(ctx, job)
+	p.conclude(result)
+	return result, err
 }
 
 func (a *app) prepareJob(ctx context.Context, o runOptions) (job engine.Job, err error) {
@@ -162,7 +166,9 @@ func (a *app) prepareJob(ctx context.Context, o runOptions) (job engine.Job, err
 	var parsed spec.Spec
 	if o.spec != "" {
 		text, err := a.readInput(ctx, o.spec)
-		if err != nil {
+		if strings.Contains(o.spec, " ") && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENAMETOOLONG)) {
+			return job, fmt.Errorf(`%w: SPEC names a file, so to give the text itself, pipe it in and write "-"`, err)
+		} else if err != nil {
 			return job, err
 		}
 		if parsed, err = spec.Parse(cmp.Or(strings.TrimPrefix(o.spec, "-"), "standard input"), text); err != nil {
@@ -182,7 +188,21 @@ func (a *app) prepareJob(ctx context.Context, o runOptions) (job engine.Job, err
 		return job, fmt.Errorf("%s: %w", o.code, errUnknownLanguage)
 	}
 	job.Task.Spec, job.Task.Language = parsed.Text, cmp.Or(o.language.Language, parsed.Language, byExtension, verdict.Go)
-	return job, nil
+	return job, o.checkExtensions(job.Task.Language)
+}
+
+// checkExtensions refuses two slips that would end in a "clean" about the wrong code. With --lang, the user has chosen.
+func (o runOptions) checkExtensions(language verdict.Language) error {
+	if o.language.Language != "" {
+		return nil
+	}
+	if _, isCode := verdict.LanguageOf(o.spec); isCode && o.code == "" {
+		return fmt.Errorf("%[1]s would be read as a spec for new %[2]s code: to harden it, write --code %[1]s; if it is a spec, pass --lang", o.spec, language)
+	}
+	if named, isCode := verdict.LanguageOf(o.output); isCode && named != language {
+		return fmt.Errorf("%s is named as %s, but the code would be %s: pass --lang, or choose another name", o.output, named, language)
+	}
+	return nil
 }
 
 // tester runs a script's own tests, or else those of --tests.
@@ -213,6 +233,9 @@ func parseSettings(pairs []string) (map[string]string, error) {
 
 // checkPaths refuses to write over an input. Only the code may be replaced, and only by code.
 func (o runOptions) checkPaths(configFiles []string) error {
+	if o.record != "" && o.replay != "" {
+		return errors.New("--record and --replay disagree: pass one")
+	}
 	if o.record == "-" || o.trace == "-" {
 		return errors.New("--record and --trace need a file: standard output holds the result")
 	}

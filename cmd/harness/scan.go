@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -37,7 +35,7 @@ threshold, else 3 if a required instrument failed or nothing was read, else 0.`,
   harness scan --baseline baseline.json --fail-on high`,
 		Args: arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := o.format.resolve(cmd.Flags(), strings.TrimPrefix(filepath.Ext(o.output), ".")); err != nil {
+			if err := o.format.resolve(cmd.Flags(), o.output); err != nil {
 				return err
 			}
 			threshold, err := repo.Threshold(o.failOn)
@@ -72,7 +70,7 @@ func (a *app) scan(ctx context.Context, t *repo.Tree, o scanOptions, threshold v
 	}
 	if o.output != "" && o.output != "-" {
 		// A bad path is refused now. The file is made after the scan, which would list it.
-		if file, err = createOutput(o.output); err != nil {
+		if file, err = createReport(o.output); err != nil {
 			return err
 		}
 		file.discard()
@@ -86,7 +84,7 @@ func (a *app) scan(ctx context.Context, t *repo.Tree, o scanOptions, threshold v
 	if file == nil {
 		options.Colour = a.stdout.coloured
 		err = scanreport.Write(a.stdout.w, result, o.format.name, options)
-	} else if file, err = createOutput(o.output); err == nil {
+	} else if file, err = createReport(o.output); err == nil {
 		defer file.discard()
 		if err = scanreport.Write(file, result, o.format.name, options); err == nil {
 			err = file.CloseAtomicallyReplace()

@@ -24,7 +24,7 @@ type osvSettings struct {
 }
 
 func addOutsideFlags(flags *pflag.FlagSet) {
-	flags.StringArray("semgrep", nil, "also run Semgrep with the rules in this `file` or folder (may be repeated)")
+	flags.StringArray("semgrep", nil, "also run Semgrep with the rules in this `file` or folder (repeatable)")
 	flags.Bool("osv", false, "also check lock files with osv-scanner, which sends package names to osv.dev unless it has a database")
 	flags.String("osv-database", "", "also check lock files with osv-scanner, offline, against the database in this `folder`")
 }

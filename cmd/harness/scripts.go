@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -95,6 +96,9 @@ func (a *app) newScript(name, from string) error {
 		return err
 	}
 	path := strings.TrimSuffix(name, ".lua") + ".lua"
+	if filepath.Base(path) == ".lua" {
+		return errors.New(`the strategy needs a name, as in "harness scripts new mine"`)
+	}
 	testsPath := strings.TrimSuffix(path, ".lua") + scripttest.Suffix
 	_, tests, testsErr := scripttest.Source(from)
 	if err := writeNew(path, strategy.Source()); errors.Is(err, fs.ErrExist) {

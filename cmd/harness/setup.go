@@ -189,7 +189,7 @@ func (a *app) setupPluginCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&plugin.Name, "name", "", "the `name` of a new marketplace (default harness-plugins)")
+	cmd.Flags().StringVar(&plugin.Name, "name", "", "the `name` of a new marketplace (default: harness-plugins)")
 	cmd.Flags().StringVar(&plugin.Context, "context", "", "ship the team's context `file`, in place of the built-in one")
 	o.registerConsent(cmd.Flags())
 	return cmd

@@ -35,7 +35,7 @@ type setupOptions struct {
 
 func (o *setupOptions) registerTarget(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.agent, "agent", "claude", "the agent's `name`: "+strings.Join(setup.Agents(), ", "))
-	cmd.Flags().StringVar(&o.scope, "scope", "user", "whose settings: `user`, or project for those of the working directory")
+	cmd.Flags().StringVar(&o.scope, "scope", "user", "the settings' `scope`: user, or project for those of the working directory")
 	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(setup.Agents(), cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.RegisterFlagCompletionFunc("scope", cobra.FixedCompletions(setupScopes, cobra.ShellCompDirectiveNoFileComp))
 }

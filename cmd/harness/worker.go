@@ -46,7 +46,7 @@ and so must an arm's profile, which is read from the same path as there.`,
 	}
 	cmd.Flags().StringVar(&address, "store", "", "the experiment's PostgreSQL `URL`")
 	addAddressFlag(cmd.Flags())
-	o.register(cmd.Flags(), "this machine's copy of the suite (default: the experiment's path)", "samples to run at once")
+	o.register(cmd.Flags(), "this machine's copy of the `suite` (default: the experiment's path)", "samples to run at once")
 	return cmd
 }
 
