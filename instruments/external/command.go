@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"harness/instruments/subprocess"
 	"harness/instruments/verdict"
 )
 
@@ -137,7 +138,7 @@ func (c Command) run(ctx context.Context, dir, file, output string) (sarif []byt
 		argv[i] = replacer.Replace(argv[i])
 	}
 
-	sarif, exit, err = Process{Argv: argv, Env: os.Environ(), Timeout: c.Timeout}.Run(ctx)
+	sarif, exit, err = Process{Argv: argv, Env: subprocess.Environ(), Timeout: c.Timeout}.Run(ctx)
 	if err == nil && c.mentions("{output}") {
 		if sarif, err = readReport(output); len(sarif) > maxReportBytes {
 			err = errTooLong

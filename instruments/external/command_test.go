@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"harness/instruments/subprocess"
 	"harness/instruments/verdict"
 )
 
@@ -114,10 +115,20 @@ func FuzzSARIF(f *testing.F) {
 	})
 }
 
-func TestAScannerOfOneFileIsGivenEachFileAndNoKey(t *testing.T) {
-	t.Setenv("SECURE_PROXY_KEY", "a")
-	t.Setenv("SECURE_HARNESS_KEY", "b")
-	command := shell(`test -z "$SECURE_PROXY_KEY$SECURE_HARNESS_KEY" || exit 2; if grep -q flaw "$1"; then ` +
+func TestAScannerGetsTheUsersVariablesAndNoSecretOfOurs(t *testing.T) {
+	subprocess.Withhold("NAMED_BY_A_SETTING")
+	for _, name := range []string{"SECURE_HARNESS_KEY", "SECURE_PROXY_KEY", "SECURE_PROXY_TOKEN", "HARNESS_MCP_TOKEN", "PGPASSWORD", "NAMED_BY_A_SETTING"} {
+		t.Setenv(name, "our-secret")
+	}
+	t.Setenv("SCANNER_TOKEN", "its-own")
+	command := shell(`env | grep our-secret >&2 || test "$SCANNER_TOKEN" != its-own && exit 2; ` + printing(`{"results":[]}`))
+	if outcome := command.Measure(t.Context(), verdict.Snippet(verdict.Python, "a = 1")).Instruments[0]; outcome.Status != verdict.Completed {
+		t.Errorf("%+v", outcome)
+	}
+}
+
+func TestAScannerOfOneFileIsGivenEachFile(t *testing.T) {
+	command := shell(`if grep -q flaw "$1"; then ` +
 		printing(`{"results":[{"ruleId":"r"}]}`) + "; else " + printing(`{"results":[]}`) + "; fi")
 	report := command.Measure(t.Context(), verdict.Source{Language: verdict.Go, Files: []verdict.File{{Path: "a.go"}, {Path: "b.go", Text: "flaw"}}})
 	if len(report.Findings) != 1 || report.Findings[0].Path != "b.go" {

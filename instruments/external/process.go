@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
-	"strings"
 	"time"
 
 	"harness/instruments/subprocess"
@@ -17,8 +16,6 @@ import (
 const (
 	defaultTimeout = 5 * time.Minute
 	maxReportBytes = 64 << 20
-	// maxComplaintBytes is how much of the end of a command's standard error is kept.
-	maxComplaintBytes = 16 << 10
 )
 
 var errTooLong = errors.New("its report is over the limit of 64 MiB")
@@ -39,19 +36,18 @@ func (p Process) Run(ctx context.Context) (output []byte, exit, err error) {
 	defer cancel()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	stdout, stderr := &capped{stop: stop}, &tail{}
+	stdout, stderr := &capped{stop: stop}, &subprocess.Tail{}
 	cmd := exec.CommandContext(ctx, p.Argv[0], p.Argv[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = p.Dir, stdout, stderr, time.Second
-	// A scanner that loads Go packages must not fetch or compile what a model names, and none needs our keys.
-	cmd.Env = append(slices.Clone(p.Env), "GOPROXY=off", "GOFLAGS=-mod=readonly", "GOTOOLCHAIN=local", "CGO_ENABLED=0", "SECURE_HARNESS_KEY=", "SECURE_PROXY_KEY=")
+	// A scanner that loads Go packages must not fetch or compile what a model names.
+	cmd.Env = append(slices.Clone(p.Env), "GOPROXY=off", "GOFLAGS=-mod=readonly", "GOTOOLCHAIN=local", "CGO_ENABLED=0")
 	subprocess.CancelWithChildren(cmd)
 	err = cmd.Run()
 	if ctx.Err() != nil {
 		return nil, nil, context.Cause(ctx)
 	}
 	if exited := new(exec.ExitError); errors.As(err, &exited) && exited.Exited() {
-		lines := strings.Split(strings.TrimSpace(string(*stderr)), "\n")
-		exit = fmt.Errorf("%s ended with %w: %.300s", p.Argv[0], exited, lines[len(lines)-1])
+		exit = fmt.Errorf("%s ended with %w: %.300s", p.Argv[0], exited, stderr.LastLine())
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", p.Argv[0], err)
 	}
@@ -70,13 +66,4 @@ func (c *capped) Write(data []byte) (int, error) {
 		return 0, errTooLong
 	}
 	return c.data.Write(data)
-}
-
-// tail keeps the end of what is written to it, where a command says why it failed.
-type tail []byte
-
-func (t *tail) Write(data []byte) (int, error) {
-	*t = append(*t, data...)
-	*t = (*t)[max(0, len(*t)-maxComplaintBytes):]
-	return len(data), nil
 }

@@ -68,7 +68,7 @@ func findToolchain(ctx context.Context, options Options) (*toolchain, error) {
 	// This call alone reads the user's settings, to learn where their caches are.
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	out, err := t.run(ctx, filepath.Dir(path), slices.Concat(os.Environ(), pinnedSettings, []string{"GO111MODULE=off"}),
+	out, err := t.run(ctx, filepath.Dir(path), slices.Concat(subprocess.Environ(), pinnedSettings, []string{"GO111MODULE=off"}),
 		"env", "-json", "GOROOT", "GOVERSION", "GOCACHE", "GOMODCACHE", "GOPATH", "GOTOOLDIR", "GOHOSTOS", "GOHOSTARCH")
 	if err == nil {
 		err = json.Unmarshal(out, &t.env)
@@ -224,7 +224,7 @@ func (i *Instrument) Install(ctx context.Context, progress io.Writer) error {
 		return err
 	}
 	defer discard(dir)
-	online := slices.Concat(os.Environ(), pinnedSettings)
+	online := slices.Concat(subprocess.Environ(), pinnedSettings)
 	for _, m := range t.modules {
 		if _, err := fmt.Fprintf(progress, "go: installing %s\n", m); err != nil {
 			return err

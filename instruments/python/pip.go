@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"harness/instruments/subprocess"
 )
 
 // Packages are pip requirements that live in a folder of their own.
@@ -77,7 +79,7 @@ func (p Packages) download(ctx context.Context, target string, progress io.Write
 	}
 	pip := exec.CommandContext(ctx, p.Python, args...)
 	pip.Dir = folder
-	pip.Env = append(os.Environ(), "PIP_REQUIRE_VIRTUALENV=0", "PIP_ROOT_USER_ACTION=ignore")
+	pip.Env = append(subprocess.Environ(), "PIP_REQUIRE_VIRTUALENV=0", "PIP_ROOT_USER_ACTION=ignore")
 	pip.WaitDelay = time.Second
 	output, err := pip.CombinedOutput()
 	switch {

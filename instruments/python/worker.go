@@ -1,7 +1,6 @@
 package python
 
 import (
-	"bytes"
 	"context"
 	"embed"
 	"encoding/json"
@@ -12,10 +11,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
+	"harness/instruments/subprocess"
 	"harness/instruments/verdict"
 )
 
@@ -55,7 +54,7 @@ type worker struct {
 	input   io.WriteCloser
 	output  io.ReadCloser
 	answers *json.Decoder
-	stderr  tail
+	stderr  subprocess.Tail
 	exited  chan struct{}
 	// lifeline is never written to. The kernel closes it when this process dies, which ends even a busy worker.
 	lifeline *os.File
@@ -163,7 +162,11 @@ func (w *worker) ask(ctx context.Context, req request) (answer, error) {
 	}
 	if err != nil {
 		w.stop()
-		return answer{}, fmt.Errorf("the Python worker failed: %w (%s)%s", err, w.process.ProcessState, w.stderr.lastLine())
+		err = fmt.Errorf("the Python worker failed: %w (%s)", err, w.process.ProcessState)
+		if said := w.stderr.LastLine(); said != "" {
+			err = fmt.Errorf("%w: %.1000s", err, said)
+		}
+		return answer{}, err
 	}
 	return reply, nil
 }
@@ -198,23 +201,4 @@ func (w *worker) stop() {
 	_ = w.process.Process.Kill() // It fails only if the process is already gone.
 	<-w.exited
 	_ = w.lifeline.Close()
-}
-
-// tail keeps the end of what a process wrote.
-type tail struct{ kept []byte }
-
-func (t *tail) Write(p []byte) (int, error) {
-	const limit = 1024
-	t.kept = append(t.kept, p...)
-	t.kept = bytes.Clone(t.kept[max(0, len(t.kept)-limit):])
-	return len(p), nil
-}
-
-// lastLine is ready to append to a message: it is empty, or starts with a colon.
-func (t *tail) lastLine() string {
-	text := strings.TrimSpace(string(t.kept))
-	if text == "" {
-		return ""
-	}
-	return ": " + text[strings.LastIndexByte(text, '\n')+1:]
 }

@@ -1,2 +1,2 @@
-// Package subprocess makes the cancellation of a command reach the programs that it has started.
+// Package subprocess keeps a command in hand: its children end with it, our secrets stay out of it, and its last words are kept.
 package subprocess

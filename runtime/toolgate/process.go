@@ -8,18 +8,14 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"harness/instruments/subprocess"
 )
 
-const (
-	// grace is how long a server has to leave by itself, once its input is closed.
-	grace     = time.Second
-	lastBytes = 4 << 10
-)
+// grace is how long a server has to leave by itself, once its input is closed.
+const grace = time.Second
 
 // inherited is all that a server gets of our environment.
 var inherited = []string{"PATH", "HOME", "USER", "LANG", "LC_ALL", "TMPDIR", "TZ"}
@@ -30,7 +26,7 @@ type process struct {
 	timeout       time.Duration
 	kill          context.CancelFunc
 	exited        chan struct{}
-	stderr        tail
+	stderr        subprocess.Tail
 	// line counts the bytes of the message being read, which the library would let grow without end.
 	line     int
 	oversize atomic.Bool
@@ -137,18 +133,9 @@ func (p *process) explain(err error) error {
 	if p.oversize.Load() {
 		return fmt.Errorf("it sent a message of over %d MiB", maxMessage>>20)
 	}
-	said := strings.TrimSpace(string(p.stderr))
+	said := p.stderr.LastLine()
 	if said == "" {
 		return err
 	}
-	return fmt.Errorf("%w; it last said: %s", err, said[strings.LastIndexByte(said, '\n')+1:])
-}
-
-// tail keeps the end of what is written to it.
-type tail []byte
-
-func (t *tail) Write(data []byte) (int, error) {
-	*t = append(*t, data...)
-	*t = (*t)[max(0, len(*t)-lastBytes):]
-	return len(data), nil
+	return fmt.Errorf("%w; it last said: %s", err, said)
 }

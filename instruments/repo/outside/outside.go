@@ -17,6 +17,7 @@ import (
 
 	"harness/instruments/external"
 	"harness/instruments/repo"
+	"harness/instruments/subprocess"
 	"harness/instruments/verdict"
 )
 
@@ -126,7 +127,7 @@ func (w workspace) store(path string, data []byte) error {
 
 // process drops the scanners' own variables, which could add rules, hide findings or send results away.
 func (w workspace) process(env []string, args ...string) external.Process {
-	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+	inherited := slices.DeleteFunc(subprocess.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "SEMGREP_") || strings.HasPrefix(entry, "OSV_SCANNER_")
 	})
 	return external.Process{Argv: append([]string{w.program}, args...), Env: append(inherited, env...), Dir: w.scratch, Timeout: timeout}
