@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -42,7 +43,7 @@ type inventory struct {
 
 	entries []entry
 	leftOut []Omission
-	// gaps is set when a folder could not be listed, so that claimed files may be missing.
+	// gaps is set when a folder could not be listed or an index read, so that claimed files may be missing.
 	gaps bool
 }
 
@@ -73,14 +74,14 @@ func takeInventory(ctx context.Context, root *os.Root, library *pack.Library) (*
 		return nil, err
 	}
 	in.git = findCheckout(root.Name())
-	err = in.walk(ctx, ".", in.git.prefix, in.git.ignores, false)
+	err = in.walk(ctx, ".", &in.git, in.git.prefix, in.git.ignores, false)
 	slices.SortFunc(in.entries, func(a, b entry) int { return strings.Compare(a.Path, b.Path) })
 	slices.SortFunc(in.leftOut, func(a, b Omission) int { return strings.Compare(a.Path, b.Path) })
 	return in, err
 }
 
 // walk lists dir, which is at parts in the checkout. In a folder that is ignored, only what is tracked counts.
-func (in *inventory) walk(ctx context.Context, dir string, parts []string, ignores []gitignore.Pattern, inIgnored bool) error {
+func (in *inventory) walk(ctx context.Context, dir string, git *checkout, parts []string, ignores []gitignore.Pattern, inIgnored bool) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -92,6 +93,12 @@ func (in *inventory) walk(ctx context.Context, dir string, parts []string, ignor
 	if err = errors.Join(err, folder.Close()); err != nil {
 		return err
 	}
+	if dir != "." && slices.ContainsFunc(children, func(c fs.DirEntry) bool { return c.Name() == ".git" }) {
+		// A submodule has its own index, and no pattern from above applies in it.
+		if own := findCheckout(filepath.Join(in.root.Name(), dir)); len(own.prefix) == 0 {
+			git, parts, ignores, inIgnored = &own, nil, nil, false
+		}
+	}
 	if slices.ContainsFunc(children, func(c fs.DirEntry) bool { return c.Name() == ".gitignore" && c.Type().IsRegular() }) {
 		text, _ := in.text(entry{File: File{Path: path.Join(dir, ".gitignore")}}) // Without it, more is scanned.
 		ignores = slices.Concat(ignores, patterns(text, parts))
@@ -101,14 +108,15 @@ func (in *inventory) walk(ctx context.Context, dir string, parts []string, ignor
 		isIgnored := inIgnored || ignored(ignores, at, child.IsDir())
 		switch {
 		case child.Name() == ".git":
-		case isIgnored && in.git.indexUnread:
+		case isIgnored && git.indexUnread:
+			in.gaps = true
 			in.omit(name, "ignored by .gitignore, though it may be tracked: git's index could not be read")
-		case isIgnored && !in.git.tracked[strings.Join(at, "/")]:
+		case isIgnored && !git.tracked[strings.Join(at, "/")]:
 			in.omit(name, "ignored by .gitignore")
 		case child.IsDir() && in.isDependency(name):
 			in.omit(name, "installed dependencies: scan the folder itself to read them")
 		case child.IsDir():
-			if err := in.walk(ctx, name, at, ignores, isIgnored); ctx.Err() != nil {
+			if err := in.walk(ctx, name, git, at, ignores, isIgnored); ctx.Err() != nil {
 				return context.Cause(ctx)
 			} else if err != nil {
 				in.gaps = true

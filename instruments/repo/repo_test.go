@@ -158,6 +158,19 @@ func TestIgnoredFilesAreLeftOutUnlessTracked(t *testing.T) {
 	p.expect(p.scan(), map[string]string{"keep.log": "unclaimed", "b.log": "left index could not be read"})
 }
 
+func TestAFileThatMayBeTrackedIsNeverSkippedUnderCompleteCoverage(t *testing.T) {
+	var tracked bytes.Buffer
+	check(index.NewEncoder(&tracked).Encode(&index.Index{Version: 2, Entries: []*index.Entry{{Name: "lib/a.sh"}, {Name: "own.sh"}}}))
+	const files = "-- a.sh --\ntrue\n-- .gitignore --\nlib/\n-- .git/HEAD --\nx\n"
+	if r := plant(t, files+"-- lib/a.sh --\ntrue\n-- .git/index --\nnonsense\n").scan(); r.Coverage != Partial {
+		t.Errorf("with an index that cannot be read, got %s", r.Coverage)
+	}
+	p := plant(t, files+"-- .git/modules/sub/HEAD --\nx\n-- sub/.git --\ngitdir: ../.git/modules/sub\n-- sub/.gitignore --\no*.sh\n"+
+		"-- sub/lib/a.sh --\ntrue\n-- sub/own.sh --\ntrue\n-- sub/other.sh --\ntrue\n")
+	check(os.WriteFile(filepath.Join(p.root, ".git/modules/sub/index"), tracked.Bytes(), 0o600))
+	p.expect(p.scan(), map[string]string{"sub/lib/a.sh": "read", "sub/own.sh": "read", "sub/other.sh": "left"})
+}
+
 func TestGoIsReadByPackage(t *testing.T) {
 	p := plant(t, goMod+"-- a/x_linux.go --\npackage a\n"+weak+"-- a/x_darwin.go --\npackage a\n"+weak+
 		"-- a/gen.go --\n//go:build ignore\n\npackage main\n"+weak+"-- a/a.go --\npackage a\nvar V = F()\n"+

@@ -106,7 +106,7 @@ type Result struct {
 	root string
 	// started is a time before any change that the scan could have missed.
 	started time.Time
-	// lacking is set when a folder could not be listed, or a file was read with less than all its instruments.
+	// lacking is set when claimed files may be missing, or one was read with less than all its instruments.
 	lacking bool
 	// library is the rule data that was in force.
 	library *pack.Library
