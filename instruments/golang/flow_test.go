@@ -77,6 +77,33 @@ func TestRulesFireOnExactlyTheMarkedLines(t *testing.T) {
 	}
 }
 
+func TestAValidatorMayRefuseWithAnotherPackagesErrors(t *testing.T) {
+	const code = `package p
+import ("os"; "path/filepath"; "example.com/apperr")
+var errLong, ErrShort = apperr.New(400, "long"), apperr.Invalid("short")
+var errSetup, ErrWrapped = apperr.Setup("a"), apperr.Wrap(errSetup)
+func local(s string) error {
+	switch {
+	case filepath.IsLocal(s): return nil
+	case len(s) > 9: return errLong
+	case len(s) < 2: return ErrShort
+	}
+	return apperr.NewInvalidError()
+}
+func ready(s string) error { return errSetup }
+func wrapped(s string) error { return ErrWrapped }
+func F(s string) {
+	if local(s) == nil { os.Open(s) }
+	if ready(s) == nil {
+		os.Open(s) // want path
+	}
+	if wrapped(s) == nil {
+		os.Open(s) // want path
+	}
+}`
+	wantMarked(t, code, measure(withRules(t), code))
+}
+
 func TestAFlowLeadsFromSourceToSinkAndQuotesNoLiteral(t *testing.T) {
 	r := measure(withRules(t), `import ("net/http"; "os/exec")
 func wrap(word string) string { return "hunter2 " + word }

@@ -74,24 +74,40 @@ func (s *scan) isSentinel(global *ssa.Global, depth int) bool {
 		name := w.instr.Parent().Name()
 		return name == "init" || strings.HasPrefix(name, "init#")
 	}
-	return slices.ContainsFunc(s.writes[global], isInitial) &&
-		!slices.ContainsFunc(s.writes[global], func(w *write) bool { return w.value == nil || !s.isFailure(w.value, depth+1) })
+	return slices.ContainsFunc(s.writes[global], isInitial) && !slices.ContainsFunc(s.writes[global], func(w *write) bool {
+		return w.value == nil || !s.isFailure(w.value, depth+1) && (!isInitial(w) || !s.declaresSentinel(global, w.value))
+	})
+}
+
+// declaresSentinel goes by custom for a maker that is out of sight, as in errBad = apperr.New(…) or ErrBad = apperr.Invalid(…).
+func (s *scan) declaresSentinel(global *ssa.Global, v ssa.Value) bool {
+	call, _ := v.(*ssa.Call)
+	at := s.siteOf[call]
+	return at != nil && len(at.callees) == 0 && len(wrappedBy(at)) == 0 && (memberOf(at) == "New" || strings.HasPrefix(global.Name(), "Err"))
 }
 
 // makesFailure judges a library's call by its name. One that wraps errors, as errors.Join does, gives nil for nil.
 func (s *scan) makesFailure(at *site, depth int) bool {
-	if len(at.args) == 0 || !makesError(at) && !strings.Contains(memberOf(at), "Error") {
+	if !makesError(at) && !strings.Contains(memberOf(at), "Error") {
 		return false
+	}
+	if len(at.args) == 0 { // Any other, such as ErrorOrNil, reports a state.
+		return strings.HasPrefix(memberOf(at), "New")
 	}
 	if memberOf(at) == "Errorf" {
 		return true
 	}
-	wrapped := slices.DeleteFunc(slices.Clone(at.args), func(v ssa.Value) bool {
-		list, isList := v.Type().Underlying().(*types.Slice)
-		return !isError(v.Type()) && (!isList || !isError(list.Elem()))
-	})
+	wrapped := wrappedBy(at)
 	return len(wrapped) == 0 || slices.ContainsFunc(wrapped, func(v ssa.Value) bool {
 		v = s.forward(v)
 		return s.isFailure(v, depth+1) || s.isRuledOut(v, succeeds, point{instr: at.instr})
+	})
+}
+
+// wrappedBy lists the arguments that are errors, or lists of them.
+func wrappedBy(at *site) []ssa.Value {
+	return slices.DeleteFunc(slices.Clone(at.args), func(v ssa.Value) bool {
+		list, isList := v.Type().Underlying().(*types.Slice)
+		return !isError(v.Type()) && (!isList || !isError(list.Elem()))
 	})
 }
