@@ -125,17 +125,19 @@ func TestOnlyFailuresAtRunTimeAreErrors(t *testing.T) {
 
 func TestAnImportThatTheStandardLibraryLacksIsAnError(t *testing.T) {
 	for code, want := range map[string]string{
-		"import os.nope\n":                                                        "python:1",
-		"import os.getcwd\n":                                                      "python:1",
-		"from hashlib import md5, sha999\n":                                       "python:1",
-		"def f():\n    from urllib import quote\n":                                "python:2",
-		"from urllib.nope import *\n":                                             "python:1",
-		"import os.path, collections.abc, email.mime.text\n":                      "",
-		"from email import mime\nfrom os.path import *\n":                         "",
-		"from concurrent.futures import ThreadPoolExecutor\n":                     "",
-		"from .hashlib import own\nimport elsewhere.nope\n":                       "",
-		"try:\n    import os.nope\nexcept ImportError:\n    f = 1\n":              "",
-		"import sys\nif sys.platform == 'win32':\n    from os import startfile\n": "",
+		"import os.nope\n":                                                      "python:1",
+		"import os.getcwd\n":                                                    "python:1",
+		"from hashlib import md5, sha999\n":                                     "python:1",
+		"def f():\n    from urllib import quote\n":                              "python:2",
+		"from urllib.nope import *\n":                                           "python:1",
+		"import os.path, collections.abc, email.mime.text\n":                    "",
+		"from ctypes import windll\nfrom signal import CTRL_C_EVENT\n":          "",
+		"from secrets import API_KEY, token_hex, token_text\n":                  "python:1",
+		"from email import mime\nfrom os.path import *\n":                       "",
+		"from concurrent.futures import ThreadPoolExecutor\n":                   "",
+		"from .hashlib import own\nimport elsewhere.nope\n":                     "",
+		"try:\n    import os.nope\nexcept ImportError:\n    f = 1\n":            "",
+		"import sys\nif sys.platform == 'win32':\n    from sys import winver\n": "",
 	} {
 		report := measure(t, shared, code)
 		wantStates(t, report.Instruments, allCompleted)
@@ -143,7 +145,7 @@ func TestAnImportThatTheStandardLibraryLacksIsAnError(t *testing.T) {
 			t.Errorf("%q: want %q, got %+v", code, want, report.Errors)
 		}
 	}
-	part := verdict.Snippet(verdict.Python, "from secrets import API_KEY\n")
+	part := verdict.Snippet(verdict.Python, "from secrets import api_key\n")
 	part.Dir = t.TempDir()
 	if report := shared.Measure(t.Context(), part); len(report.Errors) > 0 {
 		t.Errorf("a project may have a secrets.py of its own, but got %+v", report.Errors)

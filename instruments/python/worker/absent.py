@@ -1,6 +1,7 @@
 """Finds the imports that ask the standard library for something that it does not have."""
 
 import ast
+import re
 import sys
 
 import standard
@@ -8,6 +9,12 @@ from source import Source
 
 # Under these, code may be trying another version or platform, or catching the failure.
 CONDITIONS = ast.If | ast.Match | ast.Try | ast.TryStar | ast.With
+# What this Python lacks and correct code may import: names of other platforms, or of a user's own secrets.py.
+ELSEWHERE = r"""(?x)
+    (errno|fcntl|os|secrets|select|signal|socket|subprocess|time)\.[A-Z][A-Z0-9_]+
+    | asyncio\.(Windows\w+|ProactorEventLoop) | ctypes\.\w+ | os\.(add_dll_directory|startfile)
+    | select\.(epoll|kevent|kqueue) | sys\.getwindowsversion
+"""
 
 
 def absent_imports(source: Source) -> list[dict[str, object]]:
@@ -23,7 +30,7 @@ def absent_imports(source: Source) -> list[dict[str, object]]:
         for node in source.nodes
         if isinstance(node, ast.Import | ast.ImportFrom) and not _conditional(node, source)
         for alias in node.names
-        if (name := _absent(node, alias.name))
+        if (name := _absent(node, alias.name)) and not re.fullmatch(ELSEWHERE, name)
     ]
 
 
