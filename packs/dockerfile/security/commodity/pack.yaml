@@ -89,8 +89,8 @@ rules:
       - call: [curl]
         when:
           - {arg: ["*"], is: '--insecure|-[fsSLvIiOJ#]*k[a-zA-Z]*'}
-          - not: {arg: ["*"], text: '^https://(localhost|127\.0\.0\.1)([:/]|$)'}
-      - {call: [wget], when: [{arg: ["*"], is: --no-check-certificate}]}
+          - &remote {not: {arg: ["*"], text: '^https://(localhost|127\.0\.0\.1)([:/]|$)'}}
+      - {call: [wget], when: [{arg: ["*"], is: --no-check-certificate}, *remote]}
       - {call: [git], when: [{arg: [line], text: '(?i)http\.sslverify[= ](false|0)'}]}
       - {call: [npm, yarn, pnpm], when: [{arg: [line], text: 'strict-ssl[= ]false'}]}
       - {call: [ssh, scp, sftp, rsync], when: [{arg: [line], text: '(?i)StrictHostKeyChecking[= ](no|off)\b'}]}
