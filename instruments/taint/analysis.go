@@ -71,11 +71,14 @@ type analysis struct {
 
 	ids        int
 	identities map[identityKey]int
-	walks      int
+	// filled holds the keys that have an object on any path, and met those that the current walk has reached.
+	filled, met idSet
 	// surveys remembers the latest long walk from each key, and lastSurvey lends its memory to the next walk.
-	surveys    map[int]*survey
-	lastSurvey survey
-	nothing    *value
+	surveys       map[int]*survey
+	lastSurvey    survey
+	nothing, null *value
+	// literals has one value for each constant, so that a second run of its code leaves nothing to join.
+	literals   map[*ir.Const]*value
 	inputs     []bits
 	inputIndex map[bits]int
 	modules    map[string]*module
@@ -135,7 +138,7 @@ func (a *analysis) run() (err error) {
 			err = stopped.reason
 		}
 	}()
-	a.nothing = a.fresh()
+	a.nothing, a.null, a.literals = a.fresh(), a.literal(nil), map[*ir.Const]*value{}
 	for _, m := range a.indexModules() {
 		a.load(m)
 	}

@@ -184,8 +184,9 @@ func (a *analysis) opaque(callee *value, s *site, method string, e effect) *valu
 	v := a.result(s, parts...)
 	if s.receiver != nil {
 		// A sanitizer of the method itself holds for its result.
-		sanitized := flowsOf(a.state.refine(s.receiver).marks).minus(flowsOf(callee.marks))
-		v.marks = lessMarks(v.marks, sanitized.minus(a.flows(a.derive(inputs...))))
+		if sanitized := flowsOf(a.state.refine(s.receiver).marks).minus(flowsOf(callee.marks)); !sanitized.empty() {
+			v.marks = lessMarks(v.marks, sanitized.minus(a.flows(a.derive(inputs...))))
+		}
 		if !transforms[method] {
 			v.raw, v.wholes = s.receiver.raw, slices.DeleteFunc(v.wholes, func(whole *value) bool { return whole.id == s.receiver.id })
 		}

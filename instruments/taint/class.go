@@ -18,6 +18,7 @@ type class struct {
 func (a *analysis) defineClass(n *ir.Class) *value {
 	a.decoratorNames(n.Decorators)
 	c := &class{scope: newScope(a.frame.scope)}
+	c.scope.capture()
 	for _, base := range a.evalAll(n.Bases) {
 		if base.class != nil {
 			c.bases, c.foreign = append(c.bases, base.class), union(c.foreign, base.class.foreign, maxChoices)

@@ -42,9 +42,11 @@ func (a *analysis) evalAll(nodes []ir.Node) []*value {
 func (a *analysis) expression(n ir.Node) *value {
 	switch n := n.(type) {
 	case *ir.Const:
-		v := a.literal(n.Value)
-		v.writtenIn, v.writtenAt = a.frame.file, n.Line
-		return v
+		if a.literals[n] == nil {
+			v := a.literal(n.Value)
+			v.writtenIn, v.writtenAt, a.literals[n] = a.frame.file, n.Line, v
+		}
+		return a.literals[n]
 	case *ir.Regex:
 		v := a.unknown("RegExp()")
 		v.regex, v.fixed, v.texts = a.newRegex(n.Pattern, n.Flags), true, []string{n.Pattern}

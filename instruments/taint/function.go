@@ -67,6 +67,7 @@ func (a *analysis) define(n *ir.Function) *value {
 	if a.costs[n] == nil {
 		a.costs[n] = &cost{}
 	}
+	c.scope.capture()
 	for c.scope.isClass {
 		c.scope = c.scope.parent
 	}
@@ -222,7 +223,7 @@ func (a *analysis) execute(c *closure, s *site, outside bool) *value {
 		}
 	}
 	a.eval(c.Body)
-	a.state.result = a.literal(nil)
+	a.state.result = a.null
 	result := a.arrive(a.merge(a.state, f.returned))
 	if f.yielded != nil {
 		// A generator may also be a context manager or a fixture, which stands for what it yields.
@@ -230,6 +231,8 @@ func (a *analysis) execute(c *closure, s *site, outside bool) *value {
 		result.names = union(result.names, f.yielded.names, maxChoices)
 		a.state.live = true
 	}
+	f.release(&a.state)
+	f.release(a.thrown)
 	a.frame, a.destination = f.caller, f.destination
 	spent := a.costs[c.Function]
 	if spent.last = a.steps - start; spent.last > cheapSteps && s != nil {

@@ -84,7 +84,7 @@ func (a *analysis) gives(n *ir.Function, result *value) {
 	for _, m := range marks {
 		if m.flows = m.flows.minus(flowsOf(f.gives)); !m.flows.empty() && !m.trail.origin.parameter {
 			// Ids mean nothing in another pass.
-			f.gives, a.stale = append(f.gives, mark{m.flows, m.trail.origin}), a.stale || f.askedGives
+			f.gives, a.stale = append(f.gives, mark{flows: m.flows, trail: m.trail.origin}), a.stale || f.askedGives
 		}
 	}
 }

@@ -26,8 +26,8 @@ type object struct {
 	sized bool
 	// open is set once unseen code may have changed it.
 	open bool
-	// walk is the number of the last walk that reached it, and the only thing that changes.
-	walk int
+	// digest is filled in by the first walk that reaches it, and is the only thing that changes.
+	digest *digest
 }
 
 func (o *object) same(p *object) bool {
@@ -69,9 +69,14 @@ func (o *object) each(visit func(*value)) {
 	}
 }
 
+func (a *analysis) fill(key int, o *object) {
+	a.filled.add(key)
+	a.state.heap = a.state.heap.with(key, o)
+}
+
 func (a *analysis) allocate(o *object, names ...string) *value {
 	v := a.unknown(names...)
-	a.state.heap = a.state.heap.with(v.id, o)
+	a.fill(v.id, o)
 	return v
 }
 
@@ -106,13 +111,13 @@ func (a *analysis) change(v *value, edit func(o *object)) {
 		if old != nil {
 			a.spend((len(old.items) + len(old.fields)) / 32)
 			*o = *old
-			o.items, o.fields = slices.Clone(o.items), slices.Clone(o.fields)
+			o.items, o.fields, o.digest = slices.Clone(o.items), slices.Clone(o.fields), nil
 		}
 		edit(o)
 		if len(v.refs) > 1 && old != nil {
 			o = (&merger{analysis: a, x: &a.state, y: &a.state}).objects(ref, old, o)
 		}
-		a.state.heap = a.state.heap.with(ref, o)
+		a.fill(ref, o)
 		for _, id := range []int{ref, v.id} {
 			if a.state.safe.get(id) != nil && len(v.marks) == 0 {
 				a.state.safe = a.state.safe.with(id, nil)

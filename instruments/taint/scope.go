@@ -10,9 +10,32 @@ type scope struct {
 	isClass bool
 	// isBlock marks a block, which has only the variables that it declares for itself.
 	isBlock bool
+	// captured is set once a function or a class sees it, and so may outlive its call.
+	captured bool
 }
 
 func newScope(parent *scope) *scope { return &scope{parent: parent, slots: map[string]int{}} }
+
+func (s *scope) capture() {
+	for ; s != nil && !s.captured; s = s.parent {
+		s.captured = true
+	}
+}
+
+// release forgets the variables of a finished call, which would else be merged wherever its callers' paths meet.
+func (f *frame) release(from *state) {
+	forget := func(s *scope) {
+		if !s.captured {
+			for _, slot := range s.slots {
+				from.vars = from.vars.without(slot)
+			}
+		}
+	}
+	forget(f.scope)
+	for _, s := range f.blocks {
+		forget(s)
+	}
+}
 
 func (a *analysis) variable(s *scope, name string) *value {
 	for ; s != nil; s = s.parent {

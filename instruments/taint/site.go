@@ -248,7 +248,7 @@ func label(name string) string { return strings.TrimPrefix(name, "?.") }
 func (a *analysis) origin(flows bits, line int32, text string, parameter bool) []mark {
 	first := &step{file: a.frame.file, line: line, text: label(text), parameter: parameter}
 	first.origin = first
-	return []mark{{flows, first}}
+	return []mark{{flows: flows, trail: first}}
 }
 
 // unseen offers a value that code outside the source made, and that holds no input, to the sources as "<unseen>".

@@ -68,7 +68,7 @@ func (s *state) unguarded(v *value) (kept []mark, changed bool) {
 
 // remaining gives the flows of a mark that no guard of its earlier values has cleared.
 func (s *state) remaining(m mark) bits {
-	for at, n := m.trail, 0; at != nil && n < maxLineage; at, n = at.prev, n+1 {
+	for at, n := m.lineage, 0; at != nil && n < maxLineage; at, n = at.prev, n+1 {
 		if safe := s.safe.get(at.id); safe != nil {
 			m.flows = m.flows.minus(*safe)
 		}
@@ -114,8 +114,14 @@ func (m *merger) run() state {
 		}
 		return &both
 	})
-	return state{live: true, safe: safe, vars: m.x.vars.combine(m.y.vars, m.values), heap: m.x.heap.combine(m.y.heap, m.objects),
-		result: m.join(m.x.refine(m.x.result), m.y.refine(m.y.result), m.onlyX, m.onlyY)}
+	merged := state{live: true, safe: safe, vars: m.x.vars.combine(m.y.vars, m.values)}
+	if m.widen && !m.grew {
+		merged.heap = m.x.heap.combine(m.y.heap, m.objects) // A new object may be news.
+	} else {
+		merged.heap = m.x.heap.unite(m.y.heap, m.objects)
+	}
+	merged.result = m.join(m.x.refine(m.x.result), m.y.refine(m.y.result), m.onlyX, m.onlyY)
+	return merged
 }
 
 func (m *merger) values(key int, x, y *value) *value {

@@ -62,7 +62,7 @@ func (a *analysis) statement(n ir.Node) *value {
 			}
 		}
 	case *ir.Return:
-		v := a.literal(nil)
+		v := a.null
 		if n.Value != nil {
 			outer := a.destination
 			a.destination = a.frame.destination

@@ -28,6 +28,27 @@ func (t *table[T]) with(key int, item *T) *table[T] {
 	return &next
 }
 
+// without leaves no empty node behind, so that a key that came and went costs a merge nothing.
+func (t *table[T]) without(key int) *table[T] {
+	if t == nil {
+		return nil
+	}
+	next := *t
+	if key == 0 {
+		next.item = nil
+	} else {
+		next.kids[key&3] = next.kids[key&3].without(key >> 2)
+	}
+	switch next {
+	case *t:
+		return t
+	case table[T]{}:
+		return nil
+	}
+	fresh := next
+	return &fresh
+}
+
 // changes gives the keys at which two tables differ.
 func (t *table[T]) changes(u *table[T]) iter.Seq[int] {
 	return func(yield func(int) bool) { t.changesAt(u, 0, 0, yield) }
@@ -58,12 +79,20 @@ func (t *table[T]) node() (root table[T]) {
 
 // combine merges two tables, calling pick for each key where they differ. One of its items may be nil.
 func (t *table[T]) combine(u *table[T], pick func(key int, x, y *T) *T) *table[T] {
-	return t.combineAt(u, 0, 0, pick)
+	return t.combineAt(u, 0, 0, false, pick)
 }
 
-func (t *table[T]) combineAt(u *table[T], key, shift int, pick func(int, *T, *T) *T) *table[T] {
-	if t == u {
+// unite is combine for a pick that keeps what only one table has. It may keep that without asking.
+func (t *table[T]) unite(u *table[T], pick func(key int, x, y *T) *T) *table[T] {
+	return t.combineAt(u, 0, 0, true, pick)
+}
+
+func (t *table[T]) combineAt(u *table[T], key, shift int, keep bool, pick func(int, *T, *T) *T) *table[T] {
+	switch {
+	case t == u || keep && u == nil:
 		return t
+	case keep && t == nil:
+		return u
 	}
 	x, y := t.node(), u.node()
 	merged := table[T]{item: x.item}
@@ -71,7 +100,9 @@ func (t *table[T]) combineAt(u *table[T], key, shift int, pick func(int, *T, *T)
 		merged.item = pick(key, x.item, y.item)
 	}
 	for i := range merged.kids {
-		merged.kids[i] = x.kids[i].combineAt(y.kids[i], key|i<<shift, shift+2, pick)
+		if merged.kids[i] = x.kids[i]; x.kids[i] != y.kids[i] {
+			merged.kids[i] = x.kids[i].combineAt(y.kids[i], key|i<<shift, shift+2, keep, pick)
+		}
 	}
 	switch merged {
 	case y:

@@ -75,7 +75,16 @@ type value struct {
 type mark struct {
 	flows bits
 	trail *step
+	// lineage leads back through the values that the input passed, so that a guard of one of them clears it.
+	lineage *link
 }
+
+type link struct {
+	id   int
+	prev *link
+}
+
+func (l *link) endsAt(id int) bool { return l != nil && l.id == id }
 
 // fact says that a value is safe for some flows.
 type fact struct {
@@ -83,14 +92,13 @@ type fact struct {
 	flows bits
 }
 
-// step is a link of a mark's history: a value that the input passed through (id), or a place to show (text).
+// step is a link of a mark's history. One with text is a place to show.
 type step struct {
-	// prev leads back through values, and shown through places.
-	prev, shown, origin *step
-	id                  int
-	file                *file
-	line                int32
-	text                string
+	// shown leads back through the places.
+	shown, origin *step
+	file          *file
+	line          int32
+	text          string
 	// parameter is set on an origin that is a function's parameter.
 	parameter bool
 	// through holds the From tags of all that the input has passed so far.
@@ -98,7 +106,7 @@ type step struct {
 }
 
 func (s *step) then(next step) *step {
-	next.prev, next.origin, next.shown = s, s.origin, s.shown
+	next.origin, next.shown = s.origin, s.shown
 	next.through = next.through.or(s.through)
 	if s.text != "" {
 		next.shown = s
@@ -141,51 +149,56 @@ func lessMarks(marks []mark, flows bits) []mark {
 
 // passed gives marks as they leave the value with an id.
 func passed(marks []mark, id int) []mark {
-	if !slices.ContainsFunc(marks, func(m mark) bool { return m.trail.id != id }) {
+	if !slices.ContainsFunc(marks, func(m mark) bool { return !m.lineage.endsAt(id) }) {
 		return marks
 	}
 	next := slices.Clone(marks)
+	var last *link
 	for i, m := range next {
-		if m.trail.id != id {
-			next[i].trail = m.trail.then(step{id: id})
+		if !m.lineage.endsAt(id) {
+			if last == nil || last.prev != m.lineage {
+				last = &link{id, m.lineage}
+			}
+			next[i].lineage = last
 		}
 	}
 	return next
 }
 
 func addMarks(x, y []mark) []mark {
-	all := x
-	switch {
-	case len(x) == 0:
-		all = y
-	case len(y) > 0:
-		all = append(make([]mark, 0, len(x)+len(y)), x...)
-		for _, m := range y {
-			if !slices.Contains(x, m) {
-				all = append(all, m)
-			}
+	added := 0
+	for _, m := range y {
+		if !slices.Contains(x, m) {
+			added++
 		}
 	}
-	if len(all) > maxMarks {
-		return collapse(all)
+	switch {
+	case len(x)+added > maxMarks:
+		return collapsed(collapsed(nil, x), y)
+	case added == 0:
+		return x
+	case len(x) == 0:
+		return y
+	}
+	all := append(make([]mark, 0, len(x)+added), x...)
+	for _, m := range y {
+		if !slices.Contains(x, m) {
+			all = append(all, m)
+		}
 	}
 	return all
 }
 
-// collapse keeps one mark a flow. It forgets their lineage, so that a guard of one input cannot clear the others.
-func collapse(lists ...[]mark) []mark {
-	var kept []mark
-	var seen bits
-	for _, marks := range lists {
-		for _, m := range marks {
-			if flows := m.flows.minus(seen); !flows.empty() {
-				trail := m.trail
-				if trail.prev != nil || trail.id != 0 {
-					trail = trail.then(step{})
-					trail.prev = nil
-				}
-				kept, seen = append(kept, mark{flows, trail}), seen.or(flows)
+// collapsed appends one mark for each flow that kept lacks. It forgets their lineage, so that a guard of one input
+// cannot clear the others.
+func collapsed(kept, marks []mark) []mark {
+	seen := flowsOf(kept)
+	for _, m := range marks {
+		if flows := m.flows.minus(seen); !flows.empty() {
+			if kept == nil {
+				kept = make([]mark, 0, len(marks))
 			}
+			kept, seen = append(kept, mark{flows: flows, trail: m.trail}), seen.or(flows)
 		}
 	}
 	return kept
@@ -195,15 +208,16 @@ func union[T comparable](x, y []T, limit int) []T {
 	if len(x) == 0 && len(y) <= limit {
 		return y
 	}
+	x = slices.Clip(x)
 	for _, item := range y {
 		if len(x) >= limit {
 			break
 		}
 		if !slices.Contains(x, item) {
-			x = append(slices.Clip(x), item)
+			x = append(x, item)
 		}
 	}
-	return x
+	return slices.Clip(x)
 }
 
 func (v *value) clone() *value {
@@ -325,14 +339,15 @@ func (a *analysis) join(x, y *value, onlyX, onlyY []fact) *value {
 		v.texts = fewShapes(slices.Concat(a.shapes(x), a.shapes(y)))
 	}
 	if v.tags = x.tags.or(y.tags); x.id != y.id && len(x.marks)+len(y.marks) > maxMarks {
-		v.marks = collapse(x.marks, y.marks)
+		v.marks = collapsed(collapsed(nil, x.marks), y.marks)
 	} else {
 		v.marks = addMarks(passed(x.marks, x.id), passed(y.marks, y.id))
 	}
 	v.refs, v.funcs = union(x.refs, y.refs, 2*maxChoices), union(x.funcs, y.funcs, 4*maxChoices)
-	if len(v.refs) == 2*maxChoices {
-		// Some contents may have been left out, so their taint moves to the value itself.
-		v.marks = addMarks(v.marks, a.derive(y).marks)
+	if len(v.refs) == 2*maxChoices && slices.ContainsFunc(y.refs, func(ref int) bool { return !slices.Contains(v.refs, ref) }) {
+		// Some contents were left out, so their taint moves to the value itself.
+		marks, _ := a.deep(&a.state, y)
+		v.marks = addMarks(v.marks, passed(marks, y.id))
 	}
 	v.fixed, v.scalar, v.alias, v.raw = x.fixed && y.fixed, x.scalar && y.scalar, x.alias || y.alias, x.raw || y.raw
 	for _, side := range []*value{y, x} {
