@@ -19,17 +19,30 @@ func (a *analysis) call(n *ir.Call) *value {
 	if name, ok := n.Callee.(*ir.Name); ok && name.ID == "super" && a.dialect == python {
 		return a.eval(name)
 	}
-	callee, s := a.prepare(n)
+	callee, s := a.callee(n)
+	skipped := a.state
+	a.pass(n.Args, s)
 	if name, ok := n.Callee.(*ir.Name); ok && name.ID == "super" && callee.class != nil {
 		if callee = a.lookup(callee, "constructor", n.Span); len(callee.funcs) == 0 {
 			return a.nothing
 		}
 	}
-	return a.invoke(callee, s, methodName(n))
+	result := a.invoke(callee, s, methodName(n))
+	if n.Optional {
+		return a.rejoin(skipped, result)
+	}
+	return result
 }
 
-// prepare evaluates what is called, and with what.
-func (a *analysis) prepare(n *ir.Call) (*value, *site) {
+// rejoin takes in the path on which "?." skipped the code that gave a value.
+func (a *analysis) rejoin(skipped state, v *value) *value {
+	v = a.state.refine(v)
+	a.state = a.merge(skipped, a.state)
+	return v
+}
+
+// callee evaluates what is called.
+func (a *analysis) callee(n *ir.Call) (*value, *site) {
 	s := &site{Span: n.Span, awaited: n.Awaited, dropped: n.Dropped}
 	var callee *value
 	if method, ok := n.Callee.(*ir.Attr); ok {
@@ -47,7 +60,12 @@ func (a *analysis) prepare(n *ir.Call) (*value, *site) {
 	if s.names = union(s.names, callee.names, 2*maxChoices); len(s.names) == 0 {
 		s.names = []string{"?"}
 	}
-	for _, arg := range n.Args {
+	return callee, s
+}
+
+// pass evaluates a call's arguments.
+func (a *analysis) pass(args []ir.Item, s *site) {
+	for _, arg := range args {
 		key := ""
 		if c, ok := arg.Key.(*ir.Const); ok {
 			key = spell(c.Value)
@@ -69,7 +87,6 @@ func (a *analysis) prepare(n *ir.Call) (*value, *site) {
 			s.args = append(s.args, v)
 		}
 	}
-	return callee, s
 }
 
 func (a *analysis) invoke(callee *value, s *site, method string) *value {

@@ -66,7 +66,13 @@ func (a *analysis) expression(n ir.Node) *value {
 		}
 		return a.attribute(object, n.Name, n.Span)
 	case *ir.Index:
-		return a.index(a.eval(n.Object), a.eval(n.Key), n.Span)
+		object := a.eval(n.Object)
+		skipped := a.state
+		key := a.eval(n.Key)
+		if n.Optional {
+			key = a.rejoin(skipped, key)
+		}
+		return a.index(object, key, n.Span)
 	case *ir.Slice:
 		v, low, high := a.eval(n.Object), a.optional(n.Low), a.optional(n.High)
 		if a.optional(n.Step) != nil {

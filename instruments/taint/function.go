@@ -51,7 +51,8 @@ func (a *analysis) use(c *closure) {
 func (a *analysis) decoratorNames(decorators []ir.Node) (names []string) {
 	for _, d := range decorators {
 		if call, ok := d.(*ir.Call); ok {
-			callee, s := a.prepare(call)
+			callee, s := a.callee(call)
+			a.pass(call.Args, s)
 			a.invoke(callee, s, methodName(call))
 			names = append(names, s.names...)
 		} else {

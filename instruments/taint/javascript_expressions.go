@@ -49,7 +49,7 @@ func (l *jsLowerer) expression(n *syntax.Node) ir.Node {
 	case "member_expression":
 		return &ir.Attr{Span: n.Span, Object: l.expression(n.Field("object")), Name: jsIdentifier(n.Field("property"))}
 	case "subscript_expression":
-		return &ir.Index{Span: n.Span, Object: l.expression(n.Field("object")), Key: l.expression(n.Field("index"))}
+		return &ir.Index{Span: n.Span, Object: l.expression(n.Field("object")), Key: l.expression(n.Field("index")), Optional: jsOptional(n)}
 	case "call_expression":
 		return l.call(n)
 	case "new_expression":
@@ -109,7 +109,7 @@ func jsUpdate(at ir.Span, target ir.Node, operator string, operand ir.Node) ir.N
 
 func (l *jsLowerer) call(n *syntax.Node) ir.Node {
 	callee, arguments := n.Field("function"), n.Field("arguments")
-	call := &ir.Call{Span: n.Span, Callee: l.expression(callee)}
+	call := &ir.Call{Span: n.Span, Callee: l.expression(callee), Optional: jsOptional(n)}
 	if arguments.Kind == "template_string" {
 		texts := &ir.List{Span: arguments.Span}
 		call.Args = []ir.Item{{Value: texts}}
@@ -129,6 +129,21 @@ func (l *jsLowerer) call(n *syntax.Node) ir.Node {
 		}
 	}
 	return call
+}
+
+// jsOptional reports whether a chain of members and calls has a "?." up to here.
+func jsOptional(n *syntax.Node) bool {
+	for ; n != nil; n = n.First() {
+		switch n.Kind {
+		case "call_expression", "member_expression", "subscript_expression", "non_null_expression":
+			if n.Child("optional_chain") != nil || n.Child("?.") != nil {
+				return true
+			}
+		default:
+			return false
+		}
+	}
+	return false
 }
 
 // jsItems lowers what stands between commas. A hole, as in [, second], keeps its position.

@@ -47,6 +47,15 @@ var jsFlows = map[string]string{
 + function f(a) { (() => sink(arguments[1]))() } f(1, input)`,
 	"expressions": `
 + sink(´a ${input?.b?.[0]} c´)
++ null?.f(process.exit()); sink(input)
++ o?.(process.exit()); sink(input)
++ o?.a.b().c(process.exit()); sink(input)
++ o?.[process.exit()]; sink(input)
++ const o = c ? {stop() { throw 1 }} : null; o?.stop(); sink(input)
++ let a = input; o?.f(a = 'x'); sink(a)
+- o.f(process.exit()); sink(input)
+- (o?.a).f(process.exit()); sink(input)
+- const a = input.a; if (['x']?.includes(a)) sink(a)
 + sink(String.raw´a ${input}´)
 - sink´a ${input}´
 + let s = 'a'; s += input; sink(s)

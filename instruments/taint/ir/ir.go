@@ -55,6 +55,8 @@ type Attr struct {
 type Index struct {
 	Span
 	Object, Key Node
+	// Optional is as in a Call.
+	Optional bool
 }
 
 // Slice is Object[Low:High:Step].
@@ -79,6 +81,8 @@ type Call struct {
 	Args   []Item
 	// Awaited marks the operand of an await, and Dropped a call that is a whole statement.
 	Awaited, Dropped bool
+	// Optional marks a call after "?.", which may be skipped along with its arguments.
+	Optional bool
 }
 
 // List is a list, a tuple, a set or an array. As a target it unpacks by position, and a Spread item takes the rest.
