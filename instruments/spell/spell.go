@@ -28,10 +28,17 @@ func Hint(name string, valid []string) string {
 	// A tie goes to the name with the same letters, since swapping two is the commonest slip.
 	shuffled := func(candidate string) int { return levenshtein.ComputeDistance(letters(name), letters(candidate)) }
 	nearest := slices.MinFunc(valid, func(a, b string) int { return cmp.Or(distance(a)-distance(b), shuffled(a)-shuffled(b)) })
-	if distance(nearest) > max(2, len(name)/2) && len(valid) <= listed {
+	if distance(nearest) <= max(2, len(name)/2) {
+		return fmt.Sprintf("did you mean %q?", nearest)
+	}
+	if len(valid) <= listed {
 		return "use one of " + strings.Join(valid, ", ")
 	}
-	return fmt.Sprintf("did you mean %q?", nearest)
+	// A part of a name, such as "sql" of "sql-injection", is far by edits. Any other guess would mislead.
+	if i := slices.IndexFunc(valid, func(v string) bool { return len(name) > 2 && strings.Contains(strings.ToLower(v), name) }); i >= 0 {
+		return fmt.Sprintf("did you mean %q?", valid[i])
+	}
+	return fmt.Sprintf("no name is near it; the %d valid ones begin %s", len(valid), strings.Join(valid[:listed], ", "))
 }
 
 // Unknown is the error for a name that is not among the valid ones.

@@ -23,6 +23,18 @@ func TestHintLeadsToAValidName(t *testing.T) {
 	}
 }
 
+func TestALongListGivesNoFarGuess(t *testing.T) {
+	valid := strings.Fields("a b c d e f g h i j k l sql-injection xxe")
+	for name, want := range map[string]string{
+		"SQL-inj": `did you mean "sql-injection"?`,
+		"CWE-78":  "no name is near it; the 14 valid ones begin a, b, c, d, e, f, g, h, i, j, k, l",
+	} {
+		if got := Hint(name, valid); got != want {
+			t.Errorf("Hint(%q) = %q, want %q", name, got, want)
+		}
+	}
+}
+
 func TestAnOptionalWordIsNotOffered(t *testing.T) {
 	if err := OneOf("place", "", "", "first"); err != nil {
 		t.Error(err)

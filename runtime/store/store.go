@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"harness/instruments/textfile"
 )
@@ -99,6 +100,8 @@ func pointer(dir string) (string, error) {
 	text, err := textfile.Read(filepath.Join(dir, pointerFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
+	} else if errors.Is(err, syscall.ENOTDIR) {
+		return "", fmt.Errorf("%s is a file, or is inside one: name the experiment's folder", dir)
 	}
 	return strings.TrimSpace(text), err
 }
