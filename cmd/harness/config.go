@@ -17,6 +17,7 @@ import (
 
 	"harness/instruments/panel"
 	"harness/instruments/repo/outside"
+	"harness/instruments/subprocess"
 	"harness/instruments/textfile"
 	"harness/instruments/yamlfile"
 	"harness/runtime/engine"
@@ -124,6 +125,9 @@ func (a *app) readSources(flags *pflag.FlagSet, sources []configSource, server b
 		if err != nil {
 			return nil, err
 		}
+		if source.trusted { // A stranger's file could name PATH.
+			file.withholdSecrets()
+		}
 		c.mergeOutside(source.path, file)
 		c.files = append(c.files, source.path)
 	}
@@ -146,6 +150,18 @@ func (a *app) readSources(flags *pflag.FlagSet, sources []configSource, server b
 		return nil, errors.New("a budget of calls, tokens or time cannot be negative")
 	}
 	return c, err
+}
+
+// withholdSecrets keeps from outside programs the variables that the file names, whether or not this command reads them.
+func (f configFile) withholdSecrets() {
+	subprocess.Withhold(f.Proxy.KeyEnv, f.Proxy.TokenEnv, f.MCP.TokenEnv)
+	for _, role := range f.Models {
+		subprocess.Withhold(strings.TrimSpace(role.KeyEnv))
+	}
+	for _, server := range f.Tools.Servers {
+		subprocess.Withhold(server.TokenEnv)
+		subprocess.Withhold(server.SecretEnv...)
+	}
 }
 
 // warnOfNearName speaks of a file that was surely meant as the missing one. Other tools use some of these names.
