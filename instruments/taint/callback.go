@@ -145,6 +145,9 @@ func (a *analysis) spread(list *value) (args []*value, more *value) {
 // delegated checks the library functions that are given to unseen code. That may call one with the arguments after it,
 // as to_thread(os.system, command) does, or with those of Thread(target=os.system, args=[command]).
 func (a *analysis) delegated(s *site) {
+	if len(s.names) == 1 && a.dialect.inspectors[s.names[0]] {
+		return
+	}
 	for i, f := range s.args {
 		if f.alias {
 			a.checkCall(f, &site{Span: s.Span, args: s.args[i+1:], more: s.more, keywords: s.keywords})

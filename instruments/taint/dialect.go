@@ -22,6 +22,8 @@ type dialect struct {
 	exits, scalars, scalarTypes words
 	// scalarMethods are the methods of any object that give a number or a boolean.
 	scalarMethods words
+	// inspectors look at a function that they are given, and do not call it.
+	inspectors words
 }
 
 type words map[string]bool
@@ -55,6 +57,7 @@ var python = &dialect{
 	scalarTypes: pythonScalarTypes,
 	scalarMethods: wordsOf(`startswith endswith isdigit isdecimal isnumeric isalpha isalnum isascii isidentifier islower
 		isupper isspace rfind rindex index count exists is_file is_dir is_absolute is_relative_to`),
+	inspectors: wordsOf(`getattr setattr delattr hasattr isinstance issubclass print`),
 }
 
 var javascript = &dialect{
@@ -70,6 +73,8 @@ var javascript = &dialect{
 	scalarTypes: wordsOf(`number boolean bigint`),
 	scalarMethods: wordsOf(`startsWith endsWith includes has test indexOf lastIndexOf findIndex charCodeAt
 		localeCompare hasOwnProperty some every toFixed getTime`),
+	inspectors: wordsOf(`console.log console.info console.warn console.error console.debug util.inspect Object.assign
+		Object.defineProperty Object.getOwnPropertyDescriptor Object.hasOwn Reflect.get Reflect.has`),
 }
 
 // qualify drops what a name leaves out, and the start of one that a long chain of calls has made.

@@ -120,6 +120,9 @@ func (c *closure) wrapped() bool {
 type cost struct {
 	// last is the steps of its latest run. dear counts the calls that were not cheap, and runs its runs on its own.
 	last, dear, runs int
+	// alone is the closure that last ran on its own, and captured the taint that those have held, by variable.
+	alone    *closure
+	captured map[string]bits
 }
 
 // affordable always allows a cheap function, so that a validator is still understood late in a long file.

@@ -1,7 +1,9 @@
 package taint
 
 import (
+	"maps"
 	"slices"
+	"strconv"
 
 	"harness/instruments/taint/ir"
 )
@@ -33,11 +35,12 @@ func (a *analysis) runJobs(jobs []job) {
 	seen := map[*ir.Function]bool{}
 	for _, j := range jobs {
 		if j.call == nil {
-			if seen[j.Function] || a.costs[j.Function].runs >= maxRepeats || j.nested && *j.ran && len(j.decorators) == 0 && j.class == nil {
+			spent := a.costs[j.Function]
+			if j.nested && *j.ran && len(j.decorators) == 0 && j.class == nil ||
+				(seen[j.Function] || spent.runs >= maxRepeats) && !a.capturesNew(j.closure, spent) {
 				continue
 			}
-			seen[j.Function] = true
-			a.costs[j.Function].runs++
+			seen[j.Function], spent.runs, spent.alone = true, spent.runs+1, j.closure
 		}
 		if started = append(started, j); a.runJob(j, isConstructor(j.Name)) {
 			changed = len(started)
@@ -52,6 +55,40 @@ func (a *analysis) runJobs(jobs []job) {
 			}
 		}
 	}
+}
+
+// capturesNew reports whether a closure holds taint that its function has not been run on, as when a factory is given
+// a constant and then input. Each variable has few flows to gain, which bounds the runs.
+func (a *analysis) capturesNew(c *closure, spent *cost) (novel bool) {
+	if spent.captured == nil {
+		spent.captured = map[string]bits{}
+	}
+	gains := func(name string, v *value) bool {
+		old := spent.captured[name]
+		if v != nil {
+			spent.captured[name] = old.or(a.flows(v))
+		}
+		return spent.captured[name] != old
+	}
+	compare := func(name string, earlier, v *value) {
+		if v != earlier {
+			gains(name, earlier)
+			novel = gains(name, v) || novel
+		}
+	}
+	for s, last := c.scope, spent.alone.scope; s != nil && last != nil && s != last; s, last = s.parent, last.parent {
+		for _, name := range slices.Sorted(maps.Keys(s.slots)) {
+			var earlier *value
+			if slot, had := last.slots[name]; had {
+				earlier = a.state.vars.get(slot)
+			}
+			compare(name, earlier, a.state.vars.get(s.slots[name]))
+		}
+	}
+	for i, v := range c.defaults {
+		compare(strconv.Itoa(i), spent.alone.defaults[i], v)
+	}
+	return novel
 }
 
 // runJob runs a function and then those that it defines, and reports whether others may now see something new.

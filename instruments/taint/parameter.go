@@ -18,6 +18,10 @@ func (a *analysis) parameter(c *closure, i int, v *value, alone bool) *value {
 			v.consts, v.names, v.regex = fallback.consts, fallback.names, fallback.regex
 		}
 	}
+	// The caller may leave it out, as with "lambda name=name: ...".
+	if fallback := c.defaults[i]; fallback != nil && !a.flows(fallback).empty() {
+		v = a.either(v, fallback)
+	}
 	v = v.clone()
 	types, of := a.annotation(p.Type)
 	if len(types) > 0 && !slices.ContainsFunc(types, func(name string) bool { return !a.dialect.scalarTypes[name] }) {
