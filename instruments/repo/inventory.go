@@ -25,8 +25,8 @@ type entry struct {
 	language verdict.Language
 	// irregular marks a pipe or a device, which is never opened.
 	irregular bool
-	// minified marks a library's packed copy, and launcher a script that a build tool wrote.
-	minified, launcher bool
+	// launcher marks a script that a build tool wrote.
+	launcher bool
 }
 
 // inventory lists a tree.

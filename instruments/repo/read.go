@@ -48,7 +48,12 @@ func (s *scanner) readFile(ctx context.Context, e entry) {
 		s.record(e, s.readPage(ctx, e.Path, text))
 		return
 	}
-	e.minified, e.launcher = isMinified(e.Path, text), isLauncher(e.Path, text)
+	if isMinified(e.Path, text) { // A packed library takes the rules minutes, or more steps than they have.
+		e.Reason = "it is minified, and so is only searched for secrets: scan its source, or check its version with --osv"
+		s.readSecrets(ctx, e, text, nil)
+		return
+	}
+	e.launcher = isLauncher(e.Path, text)
 	r := s.judge(ctx, e.language, []verdict.File{{Path: e.Path, Text: text}}, "")
 	if framework := unjudgedFramework(e.language, text); framework != "" && r.Status == Read && s.serves(e) {
 		r.Reason = strings.TrimPrefix(r.Reason+"; no rule judges the routes of "+framework+": check their guards yourself", "; ")

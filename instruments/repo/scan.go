@@ -164,9 +164,6 @@ func (s *scanner) record(e entry, r reading) {
 		if f.Path != e.Path {
 			continue
 		}
-		if e.minified && f.Instrument != secrets.Tool && !f.absorbedLeak() {
-			f.Quarantine = cmp.Or(f.Quarantine, "It is in a minified file: scan its source, or update the library that it is a copy of.")
-		}
 		if e.launcher && f.Rule == "code-injection" {
 			f.Quarantine = cmp.Or(f.Quarantine, "A build tool wrote this script, which passes its caller's own arguments through eval.")
 		}

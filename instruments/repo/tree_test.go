@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"harness/instruments/panel"
+	"harness/instruments/secrets"
 	"harness/instruments/verdict"
 )
 
@@ -150,18 +151,18 @@ func TestScriptsAndTemplatesAreRouted(t *testing.T) {
 	const script, page = "eval(location.hash)\n", "{{#if a}}<script>let a = {{a}}; eval(location.hash)</script>{{/if}}\n"
 	p := plant(t, "-- py --\n#!/usr/bin/python3.12 -u\n"+app+"-- js --\n#!/usr/bin/env -S node --no-warnings\n"+script+"-- other --\n#!/usr/bin/nodemon\n"+script+
 		"-- a.hbs --\n"+page+"-- a.html.j2 --\n"+page+"-- a.conf.j2 --\n"+page+"-- a.js.hbs --\n"+script+"-- a.ejs --\n"+page+
-		"-- short.min.js --\n"+script+"-- lib.min.js --\n"+strings.Repeat("a();", 200)+script)
+		"-- short.min.js --\n"+script+"-- lib.min.js --\n"+strings.Repeat("a();", 200)+script+"-- key.min.js --\n"+strings.Repeat("a();", 200)+secrets.Controls.Insecure+"\n")
 	for range 2 { // The second reading is the cache's.
 		r := p.scan()
-		p.expect(r, map[string]string{"py": "read", "js": "read", "a.hbs": "read escapes", "other": "unclaimed", "a.conf.j2": "unclaimed", "a.js.hbs": "unclaimed", "a.ejs": "unread detect-only"})
+		p.expect(r, map[string]string{"py": "read", "js": "read", "a.hbs": "read escapes", "other": "unclaimed", "a.conf.j2": "unclaimed", "a.js.hbs": "unclaimed", "a.ejs": "unread detect-only",
+			"short.min.js": "read", "lib.min.js": "unread minified"})
 		var flawed []string
 		for _, f := range r.Findings {
 			flawed = append(flawed, f.Path)
 		}
 		slices.Sort(flawed)
-		if !slices.Equal(flawed, []string{"a.hbs", "a.html.j2", "js", "py", "short.min.js"}) ||
-			!slices.ContainsFunc(r.Advisories, func(f Finding) bool { return f.Path == "lib.min.js" }) {
-			t.Errorf("got %v, %+v", flawed, r.Advisories)
+		if !slices.Equal(flawed, []string{"a.hbs", "a.html.j2", "js", "key.min.js", "py", "short.min.js"}) || r.Broken() {
+			t.Errorf("got %v, %+v", flawed, r.Instruments)
 		}
 	}
 }

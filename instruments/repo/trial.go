@@ -112,7 +112,7 @@ func (t *Trial) rescan(ctx context.Context, text string) (*Result, verdict.Repor
 		}
 		for _, f := range group {
 			if !done[f.Path] {
-				done[f.Path], f.minified = true, isMinified(f.Path, f.text)
+				done[f.Path] = true
 				s.record(f.entry, r)
 			}
 		}
