@@ -31,16 +31,35 @@ func Leaks(ctx context.Context, text string) ([]Leak, error) {
 	return leaks, err
 }
 
-// screens is the part of gitleaks' rules that mayLeak needs, which decodes a third faster than the whole.
-var screens = sync.OnceValues(func() (raw struct{ Rules []screen }, err error) {
-	err = toml.Unmarshal([]byte(config.DefaultConfig), &raw)
-	return raw, err
+// screen is the part of one of gitleaks' rules that says whether it can match.
+type screen struct {
+	keywords []string
+	// table is the rule's TOML, less its allowlists.
+	table string
+}
+
+// screens cuts gitleaks' rules apart, since decoding them all is a tenth of a hook's time and few are needed.
+// A test holds the result to that of the real decoder.
+var screens = sync.OnceValue(func() (all []screen) {
+	for _, table := range strings.Split(config.DefaultConfig, "\n[[rules]]\n")[1:] {
+		s := screen{}
+		s.table, _, _ = strings.Cut(table, "\n[[")
+		_, list, _ := strings.Cut(s.table, "\nkeywords = [")
+		for i, part := range strings.Split(list, `"`) {
+			if i%2 == 1 {
+				s.keywords = append(s.keywords, strings.ToLower(part))
+			} else if strings.Contains(part, "]") {
+				break
+			}
+		}
+		all = append(all, s)
+	}
+	return all
 })
 
-type screen struct {
-	Regex    string   `toml:"regex"`
-	Path     string   `toml:"path"`
-	Keywords []string `toml:"keywords"`
+func (s screen) decode() (rule struct{ Regex, Path string }, err error) {
+	err = toml.Unmarshal([]byte(s.table), &rule)
+	return rule, err
 }
 
 // mayLeak takes gitleaks' own first steps: a rule needs one of its keywords, and then a match.
@@ -48,15 +67,18 @@ func mayLeak(text string) (bool, error) {
 	if strings.TrimSpace(text) == "" {
 		return false, nil
 	}
-	raw, err := screens()
-	if err != nil {
-		return false, err
-	}
 	lower := strings.ToLower(text)
-	present := func(keyword string) bool { return strings.Contains(lower, strings.ToLower(keyword)) }
-	for _, rule := range raw.Rules {
+	present := func(keyword string) bool { return strings.Contains(lower, keyword) }
+	for _, s := range screens() {
+		if len(s.keywords) > 0 && !slices.ContainsFunc(s.keywords, present) {
+			continue
+		}
+		rule, err := s.decode()
+		if err != nil {
+			return false, err
+		}
 		// A rule for certain file names never fires, as find passes none.
-		if rule.Regex == "" || rule.Path != "" || len(rule.Keywords) > 0 && !slices.ContainsFunc(rule.Keywords, present) {
+		if rule.Regex == "" || rule.Path != "" {
 			continue
 		}
 		if matched, err := regexp.MatchString(rule.Regex, text); matched || err != nil {
